@@ -1,0 +1,87 @@
+"""Operations on vectors of float32, defined here for a vector of one lane.
+
+In a kernel they act on as many lanes as the processor has (`jit/simd.py`), as do the arithmetic
+operators and `<`; a number beside a vector stands in every lane. A formula written with them
+therefore serves vectors on the CPU, single numbers on the GPU, and plain Python.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..arrays import Array
+from ..jit import helper
+
+Vector: TypeAlias = Any
+f32: Any = np.float32
+MOST_LANES = 16  # rows that are read as vectors are padded by this much
+
+
+def width() -> int:
+    return 1
+
+
+def lane_numbers() -> Vector:
+    return f32(0)
+
+
+def splat(value: float) -> Vector:
+    return f32(value)
+
+
+def load(array: Array, at: int) -> Vector:
+    """The lanes that start at a flat index."""
+    return array.flat[at]
+
+
+def store(array: Array, at: int, value: Vector) -> None:
+    array.flat[at] = value
+
+
+def local_vectors(count: int) -> Any:
+    """Room for vectors: in registers if `count` is known when compiling, else on the stack."""
+    return [f32(0)] * count
+
+
+def sum_each(vectors: Any, at: int) -> Vector:
+    """In lane i, the sum of the lanes of `vectors[at + i]`, always added in the same order."""
+    return vectors[at]
+
+
+def keep_rolled() -> None:
+    """Stop the compiler from unrolling the enclosing loop, whose set-up would cost more."""
+
+
+def floor(value: Vector) -> Vector:
+    return f32(math.floor(value))
+
+
+def least(a: Vector, b: Vector) -> Vector:
+    return min(a, b)
+
+
+def most(a: Vector, b: Vector) -> Vector:
+    return max(a, b)
+
+
+def fma(a: Vector, b: Vector, c: Vector) -> Vector:
+    return a * b + c
+
+
+def sqrt(value: Vector) -> Vector:
+    return f32(math.sqrt(value))
+
+
+def where(condition: Any, yes: Vector, no: Vector) -> Vector:
+    return yes if condition else no
+
+
+def add_where(condition: Any, weight: Vector, term: Vector, total: Vector) -> Vector:
+    return weight * term + total if condition else total
+
+
+@helper
+def unsigned(index: int) -> int:
+    """An index that is not negative, in a form that lets the compiler see so."""
+    return index & 0x3FFF_FFFF_FFFF_FFFF

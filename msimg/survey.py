@@ -1,0 +1,118 @@
+"""What is estimated once for a whole image: its range space, its range and its noise."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+from .arrays import Array, Box
+from .errors import InputError
+from .scene import Scene
+from .spaces import Space
+
+SAMPLE_SIZE = 1 << 16  # pixels
+RUN = 16  # noise is measured along runs of this many pixels
+OUTLIERS = 0.5  # percent at each end of a band's range
+LOW_BITS = 1 << 14  # 16-bit colour that stays below this comes from an instrument
+
+
+class Survey:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+
+    def space(self, name: str | None) -> Space:
+        """The named range space, or the one that suits the data."""
+        scene = self.scene
+        name = name or ("luv" if self.is_picture else "linear")
+        if name in ("linear", "raw"):
+            low, span = self.range
+            return Space(name, 100 / span if name == "linear" else 1.0, tuple(low.tolist()))
+        dtype = scene.pixels.dtype
+        levels = self._in_unit_range if dtype.kind == "f" else dtype in (np.uint8, np.uint16)
+        if scene.bands not in (1, 3) or not levels:
+            raise InputError(
+                f"the {name} space is for grey or RGB of 8 bits, 16 bits or floats within 0..1; "
+                f"use linear or raw for these {scene.bands} bands of {dtype}"
+            )
+        return Space(name, profile=scene.profile)
+
+    @functools.cached_property
+    def is_picture(self) -> bool:
+        scene, dtype = self.scene, self.scene.pixels.dtype
+        if not scene.visual or dtype == np.uint8 or scene.bands != 3:
+            return scene.visual and dtype == np.uint8
+        if dtype == np.uint16:  # a dark 8-bit picture, widened, is still a picture
+            return self._extremes[1] >= LOW_BITS or not (self._values % 257).any()
+        return dtype.kind == "f" and self._in_unit_range and self._extremes[1] > 1 / 32
+
+    @functools.cached_property
+    def range(self) -> tuple[Array, float]:
+        """Where each band's values begin, and the widest band's span, outliers aside."""
+        values = self._values.T.astype(np.float64, order="C")
+        cut = int(values.shape[1] * OUTLIERS / 100)
+        values.sort(axis=1)
+        low, high = values[:, cut], values[:, -1 - cut]
+        return low, float((high - low).max()) or self._extremes[1] - self._extremes[0] or 1.0
+
+    def noise(self, space: Space) -> float:
+        """The root mean square length of a pixel's noise, in the units of the space."""
+        pixels, valid = self._runs
+        pixels = pixels[valid.all(axis=1)]
+        if not len(pixels) or pixels.shape[1] < 3:
+            return 0.0
+        unit = 1.0 if space.perceptual else self.range[1] * space.scale
+        planes = replace(space, unit=unit).planes(pixels.reshape(1, 1, -1, pixels.shape[2]), None)
+        runs = planes[:, 0, 0, : pixels[..., 0].size].reshape(-1, *pixels.shape[:2])
+        bends = runs[..., 2:] + runs[..., :-2] - 2 * runs[..., 1:-1]
+        power = np.sort(np.einsum("crx,crx->r", bends, bends)) / (6 * bends.shape[2])
+        power = power[power > 0] if power[len(power) * 3 // 4] else power  # skip clipped areas
+        # Texture raises most runs, so take a quiet one and allow for its being picked as such.
+        return unit * float(np.sqrt(power[len(power) // 4])) * (1 + 0.25 / len(runs) ** 0.5)
+
+    @property
+    def _in_unit_range(self) -> bool:
+        return self._extremes[0] >= -1e-3 and self._extremes[1] <= 1 + 1e-3
+
+    @functools.cached_property
+    def _extremes(self) -> tuple[float, float]:
+        ends = []
+        for box in Box.of(self.scene.shape).blocks(1 << 20, width=1 << 20):
+            pixels, valid = self.scene.read(box)
+            values = pixels if valid is None else pixels[valid]
+            ends += [float(values.min()), float(values.max())] if values.size else []
+        return min(ends, default=0.0), max(ends, default=0.0)
+
+    @functools.cached_property
+    def _values(self) -> Array:
+        pixels, valid = self._runs
+        return pixels[valid] if valid.any() else np.zeros((1, self.scene.bands), pixels.dtype)
+
+    @functools.cached_property
+    def _runs(self) -> tuple[Array, Array]:
+        """Short runs of pixels, spread evenly over the valid ones, and which pixels are valid."""
+        scene = self.scene
+        depth, height, width = scene.shape
+        rows = np.arange(depth * height)
+        if scene.valid is not None:
+            used = np.zeros((depth, height), bool)
+            for box in Box.of(scene.shape).blocks(1 << 22, width=1 << 22):
+                used[box.slices[:2]] |= scene.valid[box.slices].any(axis=2)
+            rows = rows[used.ravel()] if used.any() else rows[:1]
+        rows = _spread(rows, 128)
+        length = min(RUN, width)
+        starts = np.minimum(np.arange(0, width, length), width - length)
+        columns = starts[:, None] + np.arange(length)
+        runs, masks = [], []
+        for z, y in zip(*np.divmod(rows, height)):
+            pixels, valid = scene.read(Box((z, y, 0), (z + 1, y + 1, width)))
+            chosen = columns if valid is None else columns[valid[0, 0][columns].any(axis=1)]
+            chosen = _spread(chosen, SAMPLE_SIZE // RUN // len(rows))
+            runs.append(pixels[0, 0].take(chosen, axis=0))
+            masks.append(np.ones(chosen.shape, bool) if valid is None else valid[0, 0][chosen])
+        return np.concatenate(runs), np.concatenate(masks)
+
+
+def _spread(items: Array, most: int) -> Array:
+    if len(items) <= most:
+        return items
+    return items[((np.arange(most) + 0.5) * len(items) / most).astype(int)]

@@ -1,0 +1,63 @@
+"""Slow, obvious references in float64. Nothing here comes from msimg."""
+
+import numpy as np
+from scipy import ndimage
+
+WEIGHTS = {
+    "flat": lambda t: 1.0 * (t < 1),
+    "biweight": lambda t: np.maximum(1 - t, 0),
+    "gaussian": lambda t: np.exp(-t / 2) * (t < 9),
+}
+
+
+def mean_shift_filter(values, hs, hr, kernel="flat", mask=None, spacing=None, max_iter=100):
+    """`values` has its channels last. Every step looks at every valid pixel."""
+    shape = values.shape[:-1]
+    mask = np.ones(shape, bool) if mask is None else mask
+    spacing = np.ones(len(shape)) if spacing is None else np.array(spacing) / min(spacing)
+    places, colours = np.argwhere(mask) * spacing, values[mask].astype(float)
+    result = values.astype(float)
+    for index, place, colour in zip(np.argwhere(mask), places, colours):
+        for _ in range(max_iter):
+            weights = WEIGHTS[kernel](((places - place) ** 2).sum(axis=1) / hs**2)
+            weights *= WEIGHTS[kernel](((colours - colour) ** 2).sum(axis=1) / hr**2)
+            if not weights.any():
+                break
+            moved = weights @ (places - place) / weights.sum()
+            changed = weights @ (colours - colour) / weights.sum()
+            place, colour = place + moved, colour + changed
+            if moved @ moved / hs**2 + changed @ changed / hr**2 < 0.01**2:
+                break
+        result[tuple(index)] = colour
+    return result
+
+
+def neighbour_pairs(labels):
+    """Every pair of different, unmasked labels that share a face, once for each face."""
+    pairs = []
+    for axis in range(labels.ndim):
+        along = np.moveaxis(labels, axis, 0)
+        pairs.append(np.stack([along[:-1].ravel(), along[1:].ravel()], axis=1))
+    pairs = np.concatenate(pairs)
+    return pairs[(pairs[:, 0] != pairs[:, 1]) & (pairs > 0).all(axis=1)]
+
+
+def check_segments(labels, mask=None, min_size=1):
+    """The guarantees that hold for every segmentation."""
+    assert np.array_equal(labels > 0, np.ones(labels.shape, bool) if mask is None else mask)
+    names, first, sizes = np.unique(labels[labels > 0], return_index=True, return_counts=True)
+    assert np.array_equal(names, np.arange(1, len(names) + 1))
+    assert np.all(np.diff(first) > 0), "labels are not in raster order"
+    for name, box in zip(names, ndimage.find_objects(labels.astype(int))):
+        assert ndimage.label(labels[box] == name)[1] == 1, "a segment is not face-connected"
+    assert not np.isin(names[sizes < min_size], neighbour_pairs(labels)).any()
+
+
+def same_partition(a, b):
+    pairs = np.unique(np.stack([a.ravel(), b.ravel()]), axis=1)
+    return pairs.shape[1] == len(np.unique(a)) == len(np.unique(b))
+
+
+def agreement(labels, truth):
+    """The share of pixels that lie in the label that overlaps their true region most."""
+    return sum(np.bincount(labels[truth == t]).max() for t in np.unique(truth)) / truth.size
