@@ -41,6 +41,7 @@ class ModeFinder:
     def modes(self, box: Box) -> Array:
         """Planes of each mode's offset from its pixel in z, y and x, then of its value."""
         result = empty_planes(3 + self.scene.bands, box.shape)
+        result[..., box.shape[2] :] = 0
 
         def fill(block: Box) -> None:
             with device_named(self.device_name)(self.space, self.window, self.profile) as device:
