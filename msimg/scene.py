@@ -21,6 +21,7 @@ class Scene:
     visual: bool = True  # whether the bands are grey or red, green and blue
     profile: bytes | None = None  # ICC
     mapped: bool = False  # whether it is georeferenced
+    calibrated: bool = False  # whether the spacing is a physical size
 
     @property
     def shape(self) -> Ints:
@@ -95,8 +96,8 @@ class Layout:
     shape: Ints  # without channels
     picture: Callable[[Grid], Array]  # from (z, y, x, band), with any alpha put back
 
-    def plane(self, values: Grid) -> Array:
-        return np.asarray(values).reshape(self.shape)
+    def plane(self, values: Grid, *channels: int) -> Array:
+        return np.asarray(values).reshape(*self.shape, *channels)
 
 
 def from_array(
@@ -140,5 +141,6 @@ def from_array(
 
     pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
     valid = validity(pixels, alpha, None, *masks)
-    scene = Scene(pixels, valid, full_spacing(spacing, len(shape)), pixels.shape[3] in (1, 3))
+    steps = full_spacing(spacing, len(shape))
+    scene = Scene(pixels, valid, steps, pixels.shape[3] in (1, 3), calibrated=spacing is not None)
     return scene, Layout(shape, picture)

@@ -32,23 +32,21 @@ class Settings:
         }
 
 
-def resolve(survey: Survey, options: Options, hs: float = 8, hr: float = 8) -> Settings:
-    """Fill in the options left open. `hs` and `hr` suit a clean, flat picture."""
+def resolve(survey: Survey, options: Options) -> Settings:
+    """Fill in the options left open, for the filter and the textbook rule."""
     scene, space = survey.scene, survey.space(options.space)
-    if scene.volume:  # a ball holds more samples than a disc, but must reach the next slice
-        hs = max(hs / 2, 1.5 * max(scene.pitch))
-    if options.kernel == "gaussian":  # whose bandwidth is a deviation, and whose window is 3 wide
-        hs, hr = hs / 2, hr / 2
-    if options.hr is None:
-        hr *= survey.range[1] / 100 if space.name == "raw" else 1
-        hr = max(hr, survey.noise(space) * noise_margin(scene.bands, options.kernel))
-    hs, hr = float(options.hs or rounded(hs)), float(options.hr or rounded(hr))
-    return Settings(options, hs, hr, replace(space, unit=hr))
+    hs = max(4, 1.5 * max(scene.pitch)) if scene.volume else 8  # a ball must reach the next slice
+    hr = options.hr
+    if hr is None:  # wide enough to hold nearly all of a flat area's noisy pixels
+        noise = math.hypot(*survey.noise(space)) * (1.5 + 1 / math.sqrt(scene.bands))
+        hr = rounded(max(8 * survey.percent(space), noise) * narrowing(options))
+    hs = options.hs or rounded(hs * narrowing(options))
+    return Settings(options, float(hs), float(hr), replace(space, unit=float(hr)))
 
 
-def noise_margin(bands: int, kernel: str) -> float:
-    """How many times the noise a window must be to hold nearly all of a flat area's pixels."""
-    return (1.5 + 1 / math.sqrt(bands)) * (0.6 if kernel == "gaussian" else 1)
+def narrowing(options: Options) -> float:
+    """A Gaussian's bandwidth is a deviation, and its window goes three times as far."""
+    return 0.6 if options.kernel == "gaussian" else 1.0
 
 
 def rounded(value: float) -> float:

@@ -54,20 +54,29 @@ class Survey:
         low, high = values[:, cut], values[:, -1 - cut]
         return low, float((high - low).max()) or self._extremes[1] - self._extremes[0] or 1.0
 
-    def noise(self, space: Space) -> float:
-        """The root mean square length of a pixel's noise, in the units of the space."""
+    def percent(self, space: Space) -> float:
+        """A hundredth of the way from black to white, in the units of the space."""
+        return self.range[1] / 100 if space.name == "raw" else 1.0
+
+    def noise(self, space: Space) -> Array:
+        """Each channel's standard deviation of noise, in the units of the space."""
         pixels, valid = self._runs
         pixels = pixels[valid.all(axis=1)]
         if not len(pixels) or pixels.shape[1] < 3:
-            return 0.0
+            return np.zeros(self.scene.bands)
         unit = 1.0 if space.perceptual else self.range[1] * space.scale
         planes = replace(space, unit=unit).planes(pixels.reshape(1, 1, -1, pixels.shape[2]), None)
         runs = planes[:, 0, 0, : pixels[..., 0].size].reshape(-1, *pixels.shape[:2])
         bends = runs[..., 2:] + runs[..., :-2] - 2 * runs[..., 1:-1]
-        power = np.sort(np.einsum("crx,crx->r", bends, bends)) / (6 * bends.shape[2])
-        power = power[power > 0] if power[len(power) * 3 // 4] else power  # skip clipped areas
-        # Texture raises most runs, so take a quiet one and allow for its being picked as such.
-        return unit * float(np.sqrt(power[len(power) // 4])) * (1 + 0.25 / len(runs) ** 0.5)
+        power = np.einsum("crx,crx->cr", bends, bends) / (6 * bends.shape[2])
+        power.sort(axis=1)
+        # Texture raises most runs, so take a quiet one, and allow for its being picked as such.
+        # Runs with no noise at all are clipped or padded areas, unless nearly all are like that.
+        still = (power == 0).sum(axis=1)
+        still[still > 0.75 * len(pixels)] = 0
+        quiet = power[np.arange(len(power)), still + (len(pixels) - still) // 4]
+        deviations: Array = 1.25 * unit * np.sqrt(quiet, dtype=float)
+        return deviations
 
     @property
     def _in_unit_range(self) -> bool:

@@ -105,6 +105,14 @@ def _sum_each(code: Code, vectors: Any, at: Any) -> Any:
     return rows[0]
 
 
+def _total(code: Code, value: Any) -> Any:
+    half = LANES
+    while half := half // 2:
+        low, high = range(half), range(half, 2 * half)
+        value = code.ir.fadd(code.pick(value, value, low), code.pick(value, value, high))
+    return code.ir.extract_element(value, INT(0))
+
+
 def _keep_rolled(code: Code) -> Any:
     nothing = code.ir.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
     for attribute in "noduplicate", "nounwind", "readnone":
@@ -129,6 +137,7 @@ define(lanes.load, vector, 2, lambda code, *at: code.ir.load(code.address(*at), 
 define(lanes.store, types.none, 3, _store)
 define(lanes.local_vectors, types.CPointer(vector), 1, lambda code, n: code.ir.alloca(FLOATS, n))
 define(lanes.sum_each, vector, 2, _sum_each)
+define(lanes.total, types.float32, 1, _total)
 define(lanes.keep_rolled, types.none, 0, _keep_rolled)
 define_lanewise(lanes.floor, vector, lambda code, value: code.call("floor", value))
 define_lanewise(lanes.least, vector, _choose("<"))

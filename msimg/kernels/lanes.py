@@ -49,6 +49,11 @@ def sum_each(vectors: Any, at: int) -> Vector:
     return vectors[at]
 
 
+def total(value: Vector) -> float:
+    """The sum of the lanes, always added in the same order."""
+    return float(value)
+
+
 def keep_rolled() -> None:
     """Stop the compiler from unrolling the enclosing loop, whose set-up would cost more."""
 
@@ -85,3 +90,13 @@ def add_where(condition: Any, weight: Vector, term: Vector, total: Vector) -> Ve
 def unsigned(index: int) -> int:
     """An index that is not negative, in a form that lets the compiler see so."""
     return index & 0x3FFF_FFFF_FFFF_FFFF
+
+
+@helper
+def log(value: Vector) -> Vector:
+    """The natural logarithm, within 0.001 from 1e-7 to 1e7, and still rising beyond."""
+    root = sqrt(sqrt(sqrt(sqrt(value))))
+    z = (root - f32(1)) / (root + f32(1))
+    u = z * z
+    series = ((u * f32(32 / 11) + f32(32 / 9)) * u + f32(32 / 7)) * u + f32(32 / 5)
+    return ((series * u + f32(32 / 3)) * u + f32(32)) * z

@@ -1,0 +1,140 @@
+"""The cost of merging two regions: a weighted sum of logarithms, fitted as the log odds that
+people would keep them apart."""
+
+import math
+from typing import NamedTuple
+
+from ..arrays import Array
+from ..jit import helper, kernel
+from . import lanes
+from .evidence import (
+    BINS,
+    CHROMA_ENERGY,
+    CHROMA_SQUARES,
+    ENERGY,
+    LENGTH,
+    LIGHT_SQUARES,
+    PERIMETER,
+    SIZE,
+    TURN,
+    VALUES,
+)
+from .lanes import f32, unsigned
+
+TERMS = (
+    "sharp gradient", "middle gradient", "middle chroma gradient", "wide chroma gradient",
+    "gradient against surroundings", "energy gradient", "direction gradient",
+    "size", "border share of smaller", "border share of larger", "elongation",
+    "histograms", "chroma histograms", "lightness step", "chroma step", "lightness spread",
+    "chroma spread", "direction step", "energy step", "higher energy", "lower chroma energy",
+    "lower chroma", "noise", "constant",
+)  # fmt: skip
+TERM_COUNT, ROOM = len(TERMS), 32  # the room for them is in whole vectors
+FLOORS = 0.5, 0.4, 0.5, 0.5, 0.3, 0.05, 0.03  # below which a border's cues all count as nothing
+
+# A region that stands out from a calm surrounding costs at least this, however small it is.
+STANDING_OUT = 0.25
+
+
+class Model(NamedTuple):
+    weights: Array
+    scale: float  # pixels for each pixel of a photo of the standard size
+    noise: float  # in lightness
+    chroma_noise: float
+    light: int
+    volume: int
+
+
+@helper
+def _histogram_distance(regions: Array, a: int, b: int, column: int) -> float:
+    """Chi-squared, from 0 to 1."""
+    sums, row = lanes.splat(0), regions.shape[1]
+    for at in range(column, column + BINS, lanes.width()):
+        p = lanes.load(regions, a * row + at) * (f32(1) / regions[a, SIZE])
+        q = lanes.load(regions, b * row + at) * (f32(1) / regions[b, SIZE])
+        sums = sums + (p - q) * (p - q) / (p + q + f32(1e-9))
+    return lanes.total(sums) * f32(0.5)
+
+
+@helper
+def fill_terms(
+    regions: Array, a: int, b: int, border: Array, model: Model, terms: Array, channels: int
+) -> bool:
+    """Write the numbers whose logarithms are weighted. Returns whether the smaller stands out."""
+    if regions[a, SIZE] > regions[b, SIZE]:
+        a, b = b, a
+    small, large = regions[a], regions[b]
+    per_small, per_large = f32(1) / small[SIZE], f32(1) / large[SIZE]
+    for cue in range(len(FLOORS)):
+        terms[cue] = border[1 + cue] * (f32(1) / border[LENGTH]) + f32(FLOORS[cue])
+
+    size = small[SIZE] * large[SIZE] / (small[SIZE] + large[SIZE])
+    round_perimeter = math.sqrt(small[SIZE])
+    if model.volume:  # the cross-section and, as for a disc, a quarter of a ball's faces
+        size, round_perimeter = f32(1.2) * size ** f32(2 / 3), f32(1.6) * small[SIZE] ** f32(2 / 3)
+    enclosure = border[LENGTH] / max(small[PERIMETER], border[LENGTH])
+    terms[7] = min(size / (model.scale * model.scale * f32(1e4)), f32(8))
+    terms[8] = enclosure + f32(0.1)
+    terms[9] = border[LENGTH] / max(large[PERIMETER], border[LENGTH]) + f32(0.05)
+    terms[10] = small[PERIMETER] / round_perimeter + f32(2)
+
+    light = chroma = light_step = chroma_step = f32(0)
+    small_light = large_light = small_chroma = large_chroma = f32(0)
+    for c in range(channels):
+        distance = _histogram_distance(regions, a, b, VALUES + channels + (1 + c) * BINS)
+        p, q = small[VALUES + c] * per_small, large[VALUES + c] * per_large
+        if c < model.light:
+            light, light_step = max(light, distance), light_step + (p - q) * (p - q)
+            small_light, large_light = small_light + p * p, large_light + q * q
+        else:
+            chroma, chroma_step = chroma + distance, chroma_step + (p - q) * (p - q)
+            small_chroma, large_chroma = small_chroma + p * p, large_chroma + q * q
+    texture = _histogram_distance(regions, a, b, VALUES + channels)
+    terms[11], terms[12] = light * f32(0.5) + chroma + texture + f32(0.06), chroma + f32(0.04)
+    terms[13], terms[14] = math.sqrt(light_step) + f32(3), math.sqrt(chroma_step) + f32(3)
+    squares = small[LIGHT_SQUARES] * per_small + large[LIGHT_SQUARES] * per_large
+    terms[15] = max(squares - small_light - large_light, f32(0)) + f32(6)
+    squares = small[CHROMA_SQUARES] * per_small + large[CHROMA_SQUARES] * per_large
+    terms[16] = max(squares - small_chroma - large_chroma, f32(0)) + f32(10)
+
+    across = small[TURN] * per_small - large[TURN] * per_large
+    aslant = small[TURN + 1] * per_small - large[TURN + 1] * per_large
+    terms[17] = math.sqrt(across * across + aslant * aslant) + f32(0.05)
+    small_energy, large_energy = small[ENERGY] * per_small, large[ENERGY] * per_large
+    terms[18] = abs(small_energy - large_energy) + f32(0.2)
+    terms[19] = max(small_energy, large_energy) + f32(3)  # these are logarithms, from -1.2
+    large_grain = large[CHROMA_ENERGY] * per_large
+    terms[20] = min(small[CHROMA_ENERGY] * per_small, large_grain) + f32(0.2)
+    terms[21] = math.sqrt(min(small_chroma, large_chroma)) + f32(8)
+    terms[22], terms[23] = model.noise + f32(2), f32(math.e)
+
+    if enclosure < 0.7 or light_step + chroma_step < 100:
+        return False
+    # What the larger region's gradients hold beyond noise is texture, which explains small spots.
+    texture = max(math.exp(large_energy) - 0.9 * model.noise, 0.3)
+    chroma_texture = max(large_grain - 0.2 * model.chroma_noise, 0.5)
+    return bool(
+        math.sqrt(light_step) > 10 * texture + 2 * model.noise
+        or math.sqrt(chroma_step) > 25 * chroma_texture + model.chroma_noise
+    )
+
+
+@helper
+def cost(
+    regions: Array, a: int, b: int, border: Array, model: Model, terms: Array, channels: int
+) -> float:
+    stands_out = fill_terms(regions, unsigned(a), unsigned(b), border, model, terms, channels)
+    sums = lanes.splat(0)
+    for at in range(0, TERM_COUNT, lanes.width()):
+        sums = lanes.fma(lanes.log(lanes.load(terms, at)), lanes.load(model.weights, at), sums)
+    odds = lanes.total(sums)
+    return max(odds, f32(STANDING_OUT) + odds * f32(0.01)) if stands_out else odds
+
+
+@kernel
+def list_terms(
+    regions: Array, pairs: Array, borders: Array, model: Model, terms: Array, channels: int
+) -> None:
+    """The terms of every border, for fitting the weights."""
+    for i in range(len(pairs)):
+        fill_terms(regions, pairs[i, 0], pairs[i, 1], borders[i], model, terms[i], channels)

@@ -1,0 +1,66 @@
+"""The tree of merges above the starting regions, and its cuts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..kernels import tree
+from ..kernels.cost import ROOM, Model
+from ..kernels.evidence import BINS, VALUES
+from ..kernels.sets import components
+from ..options import DETAILS
+from ..spaces import unrolled
+from .evidence import Evidence
+
+# A merge's height is 0 at the coarse level, and falls by this much from detail 0 to detail 1.
+HEIGHT_SPAN = 7.0
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Merge i joins the starting region `children[i]` to its parent. Heights never fall."""
+
+    parent: Array
+    children: Array
+    heights: Array
+
+    @classmethod
+    def build(cls, evidence: Evidence, model: Model) -> "Hierarchy":
+        """Overwrites the evidence."""
+        count, columns = evidence.regions.shape
+        parent, order = np.arange(count, dtype=np.int32), np.empty(count, np.int32)
+        height = np.full(count, -np.inf, np.float32)
+        merges = tree.agglomerate(
+            *evidence, model, tree.empty_index(count, len(evidence.pairs)),
+            np.zeros(count, np.float32), np.ones(ROOM, np.float32), parent, height, order,
+            unrolled((columns - VALUES - BINS) // (BINS + 1)),
+        )  # fmt: skip
+        children = order[:merges][np.argsort(height[order[:merges]], kind="stable")]
+        return cls(parent, children, height[children])
+
+    @property
+    def strengths(self) -> Array:
+        """For each merge, 1 minus the least detail at which its boundary is drawn."""
+        strengths: Array = 1 - DETAILS["coarse"] + self.heights.astype(float) / HEIGHT_SPAN
+        return strengths.clip(0, 1)
+
+    def merges_at(self, detail: float) -> int:
+        return int(np.searchsorted(self.strengths, 1 - detail))
+
+    def merges_for(self, segments: int) -> int:
+        return min(max(len(self.parent) - 1 - segments, 0), len(self.children))
+
+    def cut(self, merges: int) -> Array:
+        """Each starting region's label after this many merges."""
+        children, labels = self.children[:merges], np.empty_like(self.parent)
+        components(np.stack([children, self.parent[children]], axis=1), labels)
+        return labels
+
+    def joining(self, pairs: Array) -> Array:
+        """The merge that brings each pair of adjacent starting regions together."""
+        when = np.full(len(self.parent), len(self.children), np.int32)
+        when[self.children] = np.arange(len(self.children))
+        children = np.empty(len(pairs), np.int32)
+        tree.separations(pairs, self.parent, when, children)
+        return when.take(children)

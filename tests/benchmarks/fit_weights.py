@@ -1,0 +1,128 @@
+"""Fit the hierarchy's weights to labelled photos, and rewrite msimg/regions/weights.py.
+
+    python -m tests.benchmarks.fit_weights FOLDER
+
+Borders are sampled from all levels of the current weights' hierarchies, and a logistic regression
+predicts the share of people who keep their two sides apart. That is repeated, since the weights
+decide which borders arise. Last, the weight of size and the coarse level are set for covering.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from skimage.color import rgb2gray
+
+from msimg.engine import threads
+from msimg.engine.workspace import Workspace
+from msimg.kernels import cost
+from msimg.kernels.cost import ROOM, TERMS
+from msimg.kernels.evidence import LENGTH, PERIMETER, SIZE
+from msimg.options import Options
+from msimg.regions import weights
+from msimg.regions.evidence import Evidence
+from msimg.regions.hierarchy import Hierarchy
+from msimg.regions.starting import start
+from msimg.scene import from_array
+from msimg.survey import Survey
+
+from . import labelled
+
+LEVELS = 2000, 500, 250, 120, 60, 30, 15, 8, 4  # segments
+SIZE_TERM, CONSTANT = TERMS.index("size"), TERMS.index("constant")
+
+
+class Example:
+    def __init__(self, photo, truths):
+        scene, _ = from_array(photo, "auto", None, None)
+        _, regions, self.evidence, self.model = start(Survey(scene), Options(), Workspace())
+        self.channels = scene.bands
+        self.overlaps = [labelled.overlaps(regions.labels(), truth) for truth in truths]
+
+    def hierarchy(self, vector):
+        padded = np.pad(vector, (0, ROOM - len(vector))).astype(np.float32)
+        copy = Evidence(*(table.copy() for table in self.evidence))
+        return Hierarchy.build(copy, self.model._replace(weights=padded))
+
+    def samples(self, vector):
+        """For borders at each level: their terms, the answer, and how much each matters."""
+        hierarchy, rows = self.hierarchy(vector), []
+        for level in LEVELS:
+            labels = hierarchy.cut(hierarchy.merges_for(level))
+            regions, pairs, borders = contracted(self.evidence, labels)
+            terms = np.ones((len(pairs), ROOM), np.float32)
+            cost.list_terms(regions, pairs, borders, self.model, terms, self.channels)
+            owners = np.array([summed(table, labels).argmax(axis=1) for table in self.overlaps])
+            apart = (owners[:, pairs[:, 0]] != owners[:, pairs[:, 1]]).mean(axis=0)
+            matter = np.minimum(regions[pairs, SIZE].min(axis=1) / 1500, 1)
+            rows.append(np.column_stack([np.log(terms[:, : len(TERMS)]), apart, matter]))
+        return np.concatenate(rows)
+
+
+def summed(table, labels):
+    return np.column_stack([np.bincount(labels, column) for column in table.T])
+
+
+def contracted(evidence, labels):
+    """The evidence about merged regions."""
+    pairs = np.sort(labels[evidence.pairs], axis=1)
+    between = pairs[:, 0] != pairs[:, 1]
+    pairs, which = np.unique(pairs[between], axis=0, return_inverse=True)
+    regions, borders = summed(evidence.regions, labels), summed(evidence.borders[between], which)
+    regions[:, PERIMETER] = np.bincount(pairs.ravel(), borders[:, LENGTH].repeat(2), len(regions))
+    return regions.astype(np.float32), np.ascontiguousarray(pairs), borders.astype(np.float32)
+
+
+def regress(rows, ridge=20):
+    terms, answer, matter = rows[:, :-2], rows[:, -2], rows[:, -1]
+    centre = np.average(terms, axis=0, weights=matter) * (np.arange(len(TERMS)) != CONSTANT)
+    terms, vector = terms - centre, np.zeros(len(TERMS))
+    for _ in range(8):  # Newton's method
+        chance = 1 / (1 + np.exp(-terms @ vector))
+        curvature = (terms.T * (matter * chance * (1 - chance))) @ terms + ridge * np.eye(len(TERMS))
+        vector += np.linalg.solve(curvature, terms.T @ (matter * (answer - chance)) - ridge * vector)
+    vector[CONSTANT] -= centre @ vector
+    return vector
+
+
+def best_level(examples, vector):
+    """The highest covering, smoothed over neighbouring heights, and the height that gives it."""
+    heights, hierarchies = np.arange(-1.5, 2, 0.1), [e.hierarchy(vector) for e in examples]
+    coverings = []
+    for height in heights:
+        cuts = [h.cut(np.searchsorted(h.heights, height)) for h in hierarchies]
+        tables = [[summed(t, cut) for t in e.overlaps] for e, cut in zip(examples, cuts)]
+        coverings.append(labelled.scores(tables)[0])
+    smooth = np.convolve(coverings, np.ones(7) / 7, "same")
+    return smooth.max(), heights[smooth.argmax()]
+
+
+def fit(photos, known):
+    clean = threads.each(Example, *zip(*photos))
+    rough = [(labelled.noisy(photo, i, 4 + i % 11), truths) for i, (photo, truths) in enumerate(photos)]
+    examples = clean + threads.each(Example, *zip(*rough))
+    vector = np.array([known.get(term, 0.0) for term in TERMS])
+    for _ in range(3):
+        vector = regress(np.concatenate([example.samples(vector) for example in examples]))
+    # People's answers favour merging a large region early; covering does not.
+    trials = [vector + extra * (np.arange(len(TERMS)) == SIZE_TERM) for extra in (0, 0.1, 0.2)]
+    results = [best_level(clean, trial) for trial in trials]
+    print("covering and height for each extra weight of size:", np.round(results, 4).tolist())
+    (_, height), vector = max(zip(results, trials), key=lambda pair: pair[0])
+    vector[CONSTANT] -= height
+    return "".join(f'    "{t}": {w:.3f},\n' for t, w in zip(TERMS, vector) if abs(w) > 5e-4)
+
+
+def main(folder):
+    photos = labelled.load(folder)
+    greys = [(np.rint(rgb2gray(photo) * 255).astype(np.uint8), truths) for photo, truths in photos]
+    with threads.budget(None):
+        colour, plain = fit(photos, weights.COLOUR), fit(greys, weights.PLAIN)
+    Path(weights.__file__).write_text(
+        '"""The weights of the terms in `kernels/cost.py`, from `tests/benchmarks/fit_weights.py`."""'
+        f"\n\nCOLOUR = {{\n{colour}}}\n\n# For grey pictures and for measurements.\nPLAIN = {{\n{plain}}}\n"
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
