@@ -61,21 +61,19 @@ class Survey:
     def noise(self, space: Space) -> Array:
         """Each channel's standard deviation of noise, in the units of the space."""
         pixels, valid = self._runs
-        pixels = pixels[valid.all(axis=1)]
+        clipped = [(pixels == end).all(axis=(1, 2)) for end in (self._values.min(), self._values.max())]
+        pixels = pixels[valid.all(axis=1) & ~clipped[0] & ~clipped[1]]
         if not len(pixels) or pixels.shape[1] < 3:
             return np.zeros(self.scene.bands)
         unit = 1.0 if space.perceptual else self.range[1] * space.scale
         planes = replace(space, unit=unit).planes(pixels.reshape(1, 1, -1, pixels.shape[2]), None)
         runs = planes[:, 0, 0, : pixels[..., 0].size].reshape(-1, *pixels.shape[:2])
-        bends = runs[..., 2:] + runs[..., :-2] - 2 * runs[..., 1:-1]
-        power = np.einsum("crx,crx->cr", bends, bends) / (6 * bends.shape[2])
-        power.sort(axis=1)
-        # Texture raises most runs, so take a quiet one, and allow for its being picked as such.
-        # Runs with no noise at all are clipped or padded areas, unless nearly all are like that.
-        still = (power == 0).sum(axis=1)
-        still[still > 0.75 * len(pixels)] = 0
-        quiet = power[np.arange(len(power)), still + (len(pixels) - still) // 4]
-        deviations: Array = 1.25 * unit * np.sqrt(quiet, dtype=float)
+        bends = np.sort(np.abs(runs[..., 2:] + runs[..., :-2] - 2 * runs[..., 1:-1]), axis=2)
+        # Leave out a run's largest bends, which are edges. Texture raises most runs, so take a
+        # quiet one. The factor makes the result right for Gaussian noise.
+        kept = -(-5 * bends.shape[2] // 7)
+        usual = np.sort(np.einsum("crx->cr", bends[..., :kept]), axis=1) / kept
+        deviations: Array = 1.04 * unit * usual[:, len(pixels) // 4].astype(float)
         return deviations
 
     @property

@@ -39,6 +39,7 @@ STANDING_OUT = 0.25
 class Model(NamedTuple):
     weights: Array
     scale: float  # pixels for each pixel of a photo of the standard size
+    cue_scale: float  # the same for the cells of the cues
     noise: float  # in lightness
     chroma_noise: float
     light: int
@@ -59,8 +60,8 @@ def _histogram_distance(regions: Array, a: int, b: int, column: int) -> float:
 @helper
 def fill_terms(
     regions: Array, a: int, b: int, border: Array, model: Model, terms: Array, channels: int
-) -> bool:
-    """Write the numbers whose logarithms are weighted. Returns whether the smaller stands out."""
+) -> float:
+    """Write the numbers whose logarithms are weighted, and return the least that the cost may be."""
     if regions[a, SIZE] > regions[b, SIZE]:
         a, b = b, a
     small, large = regions[a], regions[b]
@@ -108,27 +109,27 @@ def fill_terms(
     terms[21] = math.sqrt(min(small_chroma, large_chroma)) + f32(8)
     terms[22], terms[23] = model.noise + f32(2), f32(math.e)
 
-    if enclosure < 0.7 or light_step + chroma_step < 100:
-        return False
-    # What the larger region's gradients hold beyond noise is texture, which explains small spots.
-    texture = max(math.exp(large_energy) - 0.9 * model.noise, 0.3)
-    chroma_texture = max(large_grain - 0.2 * model.chroma_noise, 0.5)
-    return bool(
-        math.sqrt(light_step) > 10 * texture + 2 * model.noise
-        or math.sqrt(chroma_step) > 25 * chroma_texture + model.chroma_noise
-    )
+    if enclosure > 0.7 and light_step + chroma_step > 200:
+        # What the larger one's gradients hold beyond noise is texture, which explains small spots.
+        texture = max(math.exp(large_energy) / model.cue_scale - 0.9 * model.noise, 0.3)
+        chroma_texture = max(large_grain / model.cue_scale - 0.8 * model.chroma_noise, 0.5)
+        if math.sqrt(light_step) > 10 * texture + 2 * model.noise:
+            return STANDING_OUT
+        if math.sqrt(chroma_step) > 12 * chroma_texture + 2 * model.chroma_noise:
+            return STANDING_OUT
+    return -math.inf
 
 
 @helper
 def cost(
     regions: Array, a: int, b: int, border: Array, model: Model, terms: Array, channels: int
 ) -> float:
-    stands_out = fill_terms(regions, unsigned(a), unsigned(b), border, model, terms, channels)
+    least = fill_terms(regions, unsigned(a), unsigned(b), border, model, terms, channels)
     sums = lanes.splat(0)
     for at in range(0, TERM_COUNT, lanes.width()):
         sums = lanes.fma(lanes.log(lanes.load(terms, at)), lanes.load(model.weights, at), sums)
     odds = lanes.total(sums)
-    return max(odds, f32(STANDING_OUT) + odds * f32(0.01)) if stands_out else odds
+    return max(odds, f32(least) + odds * f32(0.01))
 
 
 @kernel

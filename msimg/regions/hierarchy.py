@@ -9,12 +9,11 @@ from ..kernels import tree
 from ..kernels.cost import ROOM, Model
 from ..kernels.evidence import BINS, VALUES
 from ..kernels.sets import components
-from ..options import DETAILS
 from ..spaces import unrolled
 from .evidence import Evidence
 
-# A merge's height is 0 at the coarse level, and falls by this much from detail 0 to detail 1.
-HEIGHT_SPAN = 7.0
+# The heights at which the tree is cut for detail 1, fine, medium, coarse and 0.
+LEVELS = -6.0, -2.4, -0.95, 0.0, 1.8
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,8 @@ class Hierarchy:
     @property
     def strengths(self) -> Array:
         """For each merge, 1 minus the least detail at which its boundary is drawn."""
-        strengths: Array = 1 - DETAILS["coarse"] + self.heights.astype(float) / HEIGHT_SPAN
-        return strengths.clip(0, 1)
+        strengths: Array = np.interp(self.heights, LEVELS, np.linspace(0, 1, len(LEVELS)))
+        return strengths
 
     def merges_at(self, detail: float) -> int:
         return int(np.searchsorted(self.strengths, 1 - detail))

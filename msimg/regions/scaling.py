@@ -44,7 +44,7 @@ def enlarge(
 ) -> Partition:
     """Redraw the small copy's regions at full size. What they cannot explain becomes a new one."""
     labels, means = regions.labels(), measure.means(regions, small).astype(np.float32)
-    tolerance, oddness = 6 + 2 * noise, 20 + 2.5 * noise
+    tolerance, oddness = 6 + 2 * noise, 14 + 1.5 * noise
 
     def link(box: Box) -> tuple[Array, Array]:
         planes = space.planes(*scene.read(box))

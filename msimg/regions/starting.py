@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.workspace import Workspace
+from ..arrays import Array, Box
+from ..engine.workspace import Workspace, ignore
 from ..kernels.cost import ROOM, TERMS, Model
+from ..modes import ModeFinder
 from ..options import Options
+from ..scene import Scene
 from ..settings import Settings, narrowing, rounded
 from ..spaces import Space
 from ..survey import Survey
@@ -25,6 +28,7 @@ STANDARD_SIZE, STANDARD_HS, STANDARD_HR = 481 * 321, 4, 7
 FINE = Rule(reach=0.4, likeness=0.3, joins=())
 FINE_SIZE = 20  # in a small copy
 CHROMA = {"luv": 1.4, "lab": 2.0}  # a change of colour says more than one of lightness
+MOST_CHROMA_NOISE = 5.0
 MOST_NOISE = 3.0  # a measurement's cues are scaled down until its noise is no more than this
 
 
@@ -33,6 +37,19 @@ class Start(NamedTuple):
     regions: Partition
     evidence: Evidence
     model: Model
+
+
+class _View(NamedTuple):
+    """An image as the hierarchy sees it: in a space where black to white is about 100."""
+
+    scene: Scene
+    space: Space
+    noise: Array  # of each channel
+
+    @classmethod
+    def of_features(cls, scene: Scene) -> "_View":
+        space = Space("raw", offset=(0.0,) * scene.bands)
+        return cls(scene, space, Survey(scene).noise(space))
 
 
 def start(survey: Survey, options: Options, workspace: Workspace) -> Start:
@@ -48,30 +65,44 @@ def start(survey: Survey, options: Options, workspace: Workspace) -> Start:
     noise, unit = survey.noise(space), survey.percent(space)
     if not space.perceptual:
         unit = max(unit, math.hypot(*noise) / MOST_NOISE)
-    noise, cue_space = noise / unit, replace(space, unit=unit)
-    small, small_space, small_noise = scene, cue_space, noise
+    full = small = _View(scene, replace(space, unit=unit), noise / unit)
     if factor > 1:
-        small = shrink(scene, cue_space, factor, workspace)
-        small_space = Space("raw", offset=(0.0,) * scene.bands)
-        # Averaging lowers noise by the factor at most, and less where pixels share their noise.
-        small_noise = Survey(small).noise(small_space)
-    least_hr = max(STANDARD_HR, 1.2 * math.hypot(*small_noise))
+        small = _View.of_features(shrink(scene, full.space, factor, workspace))
+    if math.hypot(*small.noise[light:]) > MOST_CHROMA_NOISE:
+        small = _calmed(small, workspace)
+    least_hr = max(STANDARD_HR, 1.2 * math.hypot(*small.noise))
     hr = float(options.hr or rounded(unit * least_hr * narrowing(options)))
 
-    settings = Settings(options, hs, hr, replace(space, unit=hr))
+    in_small = Settings(options, hs / factor, hr, replace(small.space, unit=small.space.unit * hr / unit))
     if factor > 1:
-        shrunk = Settings(options, hs / factor, hr, replace(small_space, unit=hr / unit))
-        regions = mode_regions(small, shrunk, FINE, FINE_SIZE, workspace)
-        regions = enlarge(regions, small, scene, cue_space, factor, math.hypot(*noise), options.min_size)
+        regions = mode_regions(small.scene, in_small, FINE, FINE_SIZE, workspace)
+        grain = math.hypot(*full.noise)
+        regions = enlarge(regions, small.scene, scene, full.space, factor, grain, options.min_size)
     else:
-        regions = mode_regions(scene, settings, FINE, options.min_size, workspace)
-    cues = Cues(small, small_space, scale / factor, light)
+        regions, full = mode_regions(small.scene, in_small, FINE, options.min_size, workspace), small
+    cues = Cues(small.scene, small.space, scale / factor, light)
     fitted = weights.COLOUR if colour else weights.PLAIN
     vector = np.zeros(ROOM, np.float32)
     vector[: len(TERMS)] = [fitted.get(term, 0) for term in TERMS]
-    levels = math.hypot(*small_noise[:light]), math.hypot(*small_noise[light:])
-    model = Model(vector, scale, *levels, light, scene.volume)
-    return Start(settings, regions, gather(regions, scene, cue_space, cues, factor), model)
+    levels = math.hypot(*small.noise[:light]), math.hypot(*small.noise[light:])
+    model = Model(vector, scale, cues.scale, *levels, light, scene.volume)
+    evidence = gather(regions, full.scene, full.space, cues, factor)
+    return Start(Settings(options, hs, hr, replace(space, unit=hr)), regions, evidence, model)
+
+
+def _calmed(view: _View, workspace: Workspace) -> _View:
+    """Noise in chroma would call for an hr that hides edges of lightness, so smooth it first."""
+    scene, hr = view.scene, 3.5 * math.hypot(*view.noise)
+    settings = Settings(Options(max_iter=2), 2.5, hr, replace(view.space, unit=view.space.unit * hr))
+    finder = ModeFinder(scene, settings, ignore)
+
+    def part(box: Box) -> Array:
+        features = view.space.planes(*scene.read(box))[..., : box.shape[2]]
+        return np.stack([features[0], *finder.modes(box)[4:, ..., : box.shape[2]] * hr], axis=-1)
+
+    shape = scene.pixels.shape
+    pixels = workspace.assemble(shape, np.float32, part, workspace.tiles(shape))
+    return _View.of_features(Scene(pixels, scene.valid, scene.spacing))
 
 
 def _automatic_hs(survey: Survey) -> float:

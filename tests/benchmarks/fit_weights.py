@@ -4,7 +4,7 @@
 
 Borders are sampled from all levels of the current weights' hierarchies, and a logistic regression
 predicts the share of people who keep their two sides apart. That is repeated, since the weights
-decide which borders arise. Last, the weight of size and the coarse level are set for covering.
+decide which borders arise. Last, the constant puts the best covering at height 0, the coarse level.
 """
 
 import sys
@@ -29,7 +29,7 @@ from msimg.survey import Survey
 from . import labelled
 
 LEVELS = 2000, 500, 250, 120, 60, 30, 15, 8, 4  # segments
-SIZE_TERM, CONSTANT = TERMS.index("size"), TERMS.index("constant")
+CONSTANT = TERMS.index("constant")
 
 
 class Example:
@@ -104,11 +104,8 @@ def fit(photos, known):
     vector = np.array([known.get(term, 0.0) for term in TERMS])
     for _ in range(3):
         vector = regress(np.concatenate([example.samples(vector) for example in examples]))
-    # People's answers favour merging a large region early; covering does not.
-    trials = [vector + extra * (np.arange(len(TERMS)) == SIZE_TERM) for extra in (0, 0.1, 0.2)]
-    results = [best_level(clean, trial) for trial in trials]
-    print("covering and height for each extra weight of size:", np.round(results, 4).tolist())
-    (_, height), vector = max(zip(results, trials), key=lambda pair: pair[0])
+    covering, height = best_level(clean, vector)
+    print(f"covering {covering:.3f} on these photos")
     vector[CONSTANT] -= height
     return "".join(f'    "{t}": {w:.3f},\n' for t, w in zip(TERMS, vector) if abs(w) > 5e-4)
 
