@@ -1,0 +1,97 @@
+"""What clustering returns."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..engine import threads
+from ..errors import InputError
+from .basins import Basins, Climber, nearest
+from .samples import Frame, as_points
+
+
+class Path(NamedTuple):
+    points: Array  # (step, column), from the start to the end
+    densities: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """The modes of a density, densest first, and the basin in which each point lies.
+
+    Attributes
+    ----------
+    labels : array of (points,)
+        Each point's row in `modes`, so from 0.
+    modes : array of (clusters, columns)
+    densities : array of (clusters,)
+        The probability density at each mode, or the value of a multivariate kernel.
+    bandwidth : float or array
+        As given or chosen. With `adaptive`, each point's is this times its entry in `factors`.
+    factors : array of (points,) or None
+    stable : bool or None
+        Whether the chosen bandwidth lies in a stable run (with groups, whether any does); None
+        if it was given.
+    starts, steps : arrays of (paths,)
+        The point at which each path began, and how many steps it took.
+    converged, unconverged : int
+        How many paths arrived, and how many `max_iter` cut short.
+    paths : list of Path, or None
+        If asked for, each path's `points` and the `densities` at them.
+    """
+
+    labels: Array
+    modes: Array
+    densities: Array
+    bandwidth: Any
+    factors: Array | None
+    stable: bool | None
+    starts: Array = field(repr=False)
+    steps: Array = field(repr=False)
+    converged: int
+    unconverged: int
+    paths: list[Path] | None = field(repr=False)
+    _frame: Frame = field(repr=False)
+    _climb: Climber = field(repr=False)
+    _basins: Basins = field(repr=False)
+
+    @property
+    def count(self) -> int:
+        return len(self.modes)
+
+    @property
+    def sizes(self) -> Array:
+        """The number of points in each cluster."""
+        return np.bincount(self.labels, minlength=self.count)
+
+    def predict(self, points: Any, *, jobs: int | None = None) -> Array:
+        """Label new points by climbing from each. One outside every window joins the nearest."""
+        with threads.budget(jobs):
+            ends = self._climb(self._starts(points))
+        labels: Array = self._basins.stop_labels[nearest(self._basins.stops, ends.points)]
+        return labels
+
+    def density(self, points: Any, *, jobs: int | None = None) -> Array:
+        """The density at any points."""
+        with threads.budget(jobs):
+            ends = self._climb.density.climb(self._starts(points), self._climb.tol, 0)
+        return self._frame.densities(ends.densities)
+
+    def trace(self, points: Any, *, jobs: int | None = None) -> list[Path]:
+        """The paths from any points."""
+        with threads.budget(jobs):
+            return traced(self._climb, self._frame, self._starts(points))
+
+    def _starts(self, values: Any) -> Array:
+        points, dims = as_points(values), self.modes.shape[1]
+        if np.shape(values) == (dims,):
+            points = points.reshape(1, dims)
+        if points.shape[1] != dims:
+            raise InputError(f"the points must have {dims} columns, not {points.shape[1]}")
+        return self._frame.into(points)
+
+
+def traced(climb: Climber, frame: Frame, starts: Array) -> list[Path]:
+    return [Path(frame.back(points), frame.densities(sums)) for points, sums in climb.trace(starts)]

@@ -1,0 +1,168 @@
+"""Segmenting 3-D scans and meshes in the joint space of position, normal and curvature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..engine import threads
+from ..errors import InputError, OptionError
+from ..kernels import sets
+from ..options import check_count, check_positive
+from . import surface
+from .bandwidths import Choice, choose, rounded
+from .basins import nearest
+from .points import cluster
+from .result import Clustering
+from .samples import as_points, as_profiles
+
+FEATURES = "position", "normal", "curvature"
+GROUPS = [0, 1, 2], [3, 4, 5, 6, 7], [8]
+FEWEST_POINTS = 4
+CREASE = 0.2  # a piece with a smaller share of points away from its border is no surface
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """A scan's surfaces. Arrays have a row for each point."""
+
+    labels: Array  # from 0, the largest surface first
+    normals: Array  # of arbitrary sign
+    curvatures: Array  # 0 on a plane, up to 0.58 where the neighbours fill a ball
+    bandwidth: tuple[float, ...]  # position, in the data's units; normal, as a sine; curvature
+    stable: tuple[bool, ...] | None  # for each, whether it lies in a stable run; None if given
+    basins: Clustering  # of the distinct points' features, before joining
+
+    @property
+    def count(self) -> int:
+        return int(self.labels.max()) + 1
+
+
+def cluster_scan(
+    points: Any,
+    *,
+    bandwidth: Sequence[float] | None = None,
+    kernel: str = "flat",
+    adaptive: bool = False,
+    min_size: int = 20,
+    seeds: str = "auto",
+    max_iter: int = 300,
+    tol: float = 1e-3,
+    jobs: int | None = None,
+) -> Scan:
+    """Split points on the surfaces of objects into those surfaces.
+
+    Parameters
+    ----------
+    points : array of (points, 3)
+    bandwidth : three numbers, optional
+        For position, in the data's units; for the normal, as the sine of an angle; and for
+        curvature. Raising them gives larger surfaces. By default each is chosen by stability.
+    min_size : int
+        A surface of fewer points joins those around it.
+    kernel, adaptive, seeds, max_iter, tol, jobs
+        As for `cluster`.
+    """
+    check_count("min_size", min_size, least=0)
+    if bandwidth is not None:
+        if np.shape(bandwidth) != (3,):
+            raise OptionError("a scan's bandwidth is three numbers: position, normal, curvature")
+        for name, width in zip(FEATURES, bandwidth):
+            check_positive(f"the bandwidth for {name}", width)
+    data = as_points(points)
+    if data.shape[1] != 3:
+        raise InputError(f"a scan has three columns, x, y and z, not {data.shape[1]}")
+    # Meshes repeat their vertices along seams.
+    data, copy_of = np.unique(data, axis=0, return_inverse=True)
+    if len(data) < FEWEST_POINTS:
+        raise InputError(f"a scan needs at least {FEWEST_POINTS} distinct points, not {len(data)}")
+    with threads.budget(jobs):
+        shape = surface.estimate(data)
+        features = np.column_stack([data, surface.unsigned(shape.normals), shape.curvatures])
+        choices = [] if bandwidth is not None else _choices(features, shape, kernel)
+        widths = tuple(np.array([c.bandwidth for c in choices] or bandwidth, float).tolist())
+        basins = cluster(
+            features, bandwidth=widths, groups=GROUPS, kernel=kernel, adaptive=adaptive,
+            seeds=seeds, max_iter=max_iter, tol=tol,
+        )  # fmt: skip
+    labels = _absorb(_pieces(basins, shape.links, widths), data, shape, min_size)
+    labels = np.unique(labels, return_inverse=True)[1][copy_of.ravel()]
+    return Scan(
+        np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels],
+        shape.normals[copy_of.ravel()],
+        shape.curvatures[copy_of.ravel()],
+        widths,
+        tuple(c.stable for c in choices) if choices else None,
+        basins,
+    )
+
+
+def _choices(features: Array, shape: surface.Surface, kernel: str) -> list[Choice]:
+    """Each feature's stable bandwidth, or, as on a smooth closed surface, a usual one."""
+    # Below its neighbourhood's size, a feature shows only how the surface was sampled.
+    radius = float(np.median(shape.radii))
+    size = max(float(np.linalg.norm(features[:, :3].std(axis=0))), 2 * radius)
+    spans = (2 * radius, 2 * size), (0.1, 0.9), (0.03, 0.4)
+    usual = max(size / 2, 2 * radius), 0.4, 0.2
+    narrowing = 0.5 if kernel == "gaussian" else 1.0
+    one, profiles = np.ones(1), as_profiles(kernel, len(features))
+    choices = []
+    for group, (low, high), default in zip(GROUPS, spans, usual):
+        choice = choose(features[:, group], one, profiles, one, (low * narrowing, high * narrowing))
+        choices.append(choice if choice.stable else Choice(rounded(default * narrowing), False))
+    return choices
+
+
+def _pieces(basins: Clustering, links: Array, widths: tuple[float, ...]) -> Array:
+    """Join neighbouring points whose modes are alike in normal and curvature.
+
+    A plane is a plateau in position, with many modes, and this makes it whole again. It also
+    separates the parts of a basin that do not touch, such as a wall's two sides.
+    """
+    pairs = _pairs(links)
+    codes, which = np.unique(basins.labels[pairs] @ [basins.count, 1], return_inverse=True)
+    apart = basins.modes[codes // basins.count] - basins.modes[codes % basins.count]
+    alike = np.linalg.norm(apart[:, GROUPS[1]], axis=1) < widths[1] / 2
+    alike &= np.abs(apart[:, -1]) < widths[2]
+    return _components(pairs[alike[which]], len(links))
+
+
+def _absorb(pieces: Array, points: Array, shape: surface.Surface, min_size: int) -> Array:
+    """Share out the points of small pieces, and of creases, among the surfaces beside them.
+
+    Normals blend along a sharp edge, so the edge has modes of its own, in a strip as narrow as
+    a neighbourhood.
+    """
+    sizes = np.bincount(pieces)
+    inner = np.bincount(pieces, (pieces[shape.rims] == pieces[:, None]).all(axis=1))
+    labels = np.where(((sizes >= min_size) & (inner >= CREASE * sizes))[pieces], pieces, -1)
+    sources = np.arange(len(points))  # for each point, one whose tangent plane it continues
+    while len(loose := np.flatnonzero(labels < 0)):
+        around = shape.links[loose]
+        if not (reached := (labels[around] >= 0).any(axis=1)).any():
+            break
+        loose, around = loose[reached], sources[around[reached]]
+        off_plane = ((points[loose, None] - points[around]) * shape.normals[around]).sum(axis=2)
+        best = np.where(labels[around] >= 0, np.abs(off_plane), np.inf).argmin(axis=1)
+        sources[loose] = around[np.arange(len(loose)), best]
+        labels[loose] = labels[sources[loose]]
+    # What touches no surface is an object of its own, such as a pole or a bush, if large enough.
+    pairs = _pairs(shape.links)
+    objects = _components(pairs[(labels[pairs] < 0).all(axis=1)], len(points))
+    large = (labels < 0) & (np.bincount(objects) >= min_size)[objects]
+    labels[large] = len(sizes) + objects[large]
+    if (left := labels < 0).any() and not left.all():
+        labels[left] = labels[~left][nearest(points[~left], points[left])]
+    return labels
+
+
+def _pairs(links: Array) -> Array:
+    return np.column_stack([links[:, 0].repeat(links.shape[1] - 1), links[:, 1:].ravel()])
+
+
+def _components(pairs: Array, count: int) -> Array:
+    numbers = np.empty(count, np.int32)
+    sets.components(np.ascontiguousarray(pairs), numbers)
+    return numbers
