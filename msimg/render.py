@@ -71,8 +71,7 @@ def overlay(partition: Partition, scene: Scene) -> Grid:
     """Boundaries over the original, as 8-bit RGB. They widen with a picture's size."""
     survey, edges = Survey(scene), lines(partition)
     show = Display(survey)
-    large = survey.is_picture and not (scene.mapped or scene.volume)
-    width = max(round(math.sqrt(scene.size) / 900), 1) if large else 1
+    width = max(round(math.sqrt(scene.size) / 900), 1) if survey.is_photo else 1
 
     def part(box: Box) -> Array:
         around = box.grown((0, 2 * width, 2 * width), scene.shape)

@@ -45,6 +45,11 @@ class Survey:
             return self._extremes[1] >= LOW_BITS or not (self._values % 257).any()
         return dtype.kind == "f" and self._in_unit_range and self._extremes[1] > 1 / 32
 
+    @property
+    def is_photo(self) -> bool:
+        """Whether it shows a framed view, so that its size says how large things in it are."""
+        return self.is_picture and not (self.scene.mapped or self.scene.volume)
+
     @functools.cached_property
     def range(self) -> tuple[Array, float]:
         """Where each band's values begin, and the widest band's span, outliers aside."""

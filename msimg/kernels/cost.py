@@ -12,7 +12,10 @@ from .evidence import (
     CHROMA_ENERGY,
     CHROMA_SQUARES,
     ENERGY,
+    FRAME,
     LENGTH,
+    NORMAL,
+    PLACE,
     LIGHT_SQUARES,
     PERIMETER,
     SIZE,
@@ -22,15 +25,16 @@ from .evidence import (
 from .lanes import f32, unsigned
 
 TERMS = (
-    "sharp gradient", "middle gradient", "middle chroma gradient", "wide chroma gradient",
-    "gradient against surroundings", "energy gradient", "direction gradient",
-    "size", "border share of smaller", "border share of larger", "elongation",
-    "histograms", "chroma histograms", "lightness step", "chroma step", "lightness spread",
-    "chroma spread", "direction step", "energy step", "higher energy", "lower chroma energy",
-    "lower chroma", "noise", "constant",
+    "sharp gradient", "fine gradient", "middle gradient", "middle chroma gradient",
+    "wide chroma gradient", "gradient against surroundings", "texture gradient", "shade gradient",
+    "rarity of the pair", "size", "border share of smaller", "border share of larger",
+    "elongation", "straightness", "histograms", "chroma histograms", "lightness step",
+    "chroma step", "lower spread", "higher spread", "chroma spread", "direction step",
+    "energy step", "lower energy", "higher energy", "lower chroma energy", "lower chroma",
+    "lower frame share", "higher frame share", "distance from centre", "noise", "constant",
 )  # fmt: skip
-TERM_COUNT, ROOM = len(TERMS), 32  # the room for them is in whole vectors
-FLOORS = 0.5, 0.4, 0.5, 0.5, 0.3, 0.05, 0.03  # below which a border's cues all count as nothing
+TERM_COUNT = len(TERMS)  # a whole number of vectors
+FLOORS = 0.5, 0.4, 0.4, 0.5, 0.5, 0.3, 0.5, 0.1, 0.3  # below which a border's cues are as nothing
 
 # A region that stands out from a calm surrounding costs at least this, however small it is.
 STANDING_OUT = 0.25
@@ -44,6 +48,7 @@ class Model(NamedTuple):
     chroma_noise: float
     light: int
     volume: int
+    framed: int  # whether it is a photo, whose subject tends to be central and whole
 
 
 @helper
@@ -55,6 +60,11 @@ def _histogram_distance(regions: Array, a: int, b: int, column: int) -> float:
         q = lanes.load(regions, b * row + at) * (f32(1) / regions[b, SIZE])
         sums = sums + (p - q) * (p - q) / (p + q + f32(1e-9))
     return lanes.total(sums) * f32(0.5)
+
+
+@helper
+def _length(a: float, b: float) -> float:
+    return math.sqrt(a * a + b * b)
 
 
 @helper
@@ -74,10 +84,12 @@ def fill_terms(
     if model.volume:  # the cross-section and, as for a disc, a quarter of a ball's faces
         size, round_perimeter = f32(1.2) * size ** f32(2 / 3), f32(1.6) * small[SIZE] ** f32(2 / 3)
     enclosure = border[LENGTH] / max(small[PERIMETER], border[LENGTH])
-    terms[7] = min(size / (model.scale * model.scale * f32(1e4)), f32(8))
-    terms[8] = enclosure + f32(0.1)
-    terms[9] = border[LENGTH] / max(large[PERIMETER], border[LENGTH]) + f32(0.05)
-    terms[10] = small[PERIMETER] / round_perimeter + f32(2)
+    terms[9] = min(size / (model.scale * model.scale * f32(1e4)), f32(8))
+    terms[10] = enclosure + f32(0.1)
+    terms[11] = border[LENGTH] / max(large[PERIMETER], border[LENGTH]) + f32(0.05)
+    terms[12] = (small[PERIMETER] + small[FRAME]) / round_perimeter + f32(2)
+    normal = _length(_length(border[NORMAL], border[NORMAL + 1]), border[NORMAL + 2])
+    terms[13] = normal / border[LENGTH] + f32(0.5)
 
     light = chroma = light_step = chroma_step = f32(0)
     small_light = large_light = small_chroma = large_chroma = f32(0)
@@ -91,25 +103,32 @@ def fill_terms(
             chroma, chroma_step = chroma + distance, chroma_step + (p - q) * (p - q)
             small_chroma, large_chroma = small_chroma + p * p, large_chroma + q * q
     texture = _histogram_distance(regions, a, b, VALUES + channels)
-    terms[11], terms[12] = light * f32(0.5) + chroma + texture + f32(0.06), chroma + f32(0.04)
-    terms[13], terms[14] = math.sqrt(light_step) + f32(3), math.sqrt(chroma_step) + f32(3)
-    squares = small[LIGHT_SQUARES] * per_small + large[LIGHT_SQUARES] * per_large
-    terms[15] = max(squares - small_light - large_light, f32(0)) + f32(6)
+    terms[14], terms[15] = light * f32(0.5) + chroma + texture + f32(0.06), chroma + f32(0.04)
+    terms[16], terms[17] = math.sqrt(light_step) + f32(3), math.sqrt(chroma_step) + f32(3)
+    p = max(small[LIGHT_SQUARES] * per_small - small_light, f32(0)) + f32(4)
+    q = max(large[LIGHT_SQUARES] * per_large - large_light, f32(0)) + f32(4)
+    terms[18], terms[19] = min(p, q), max(p, q)
     squares = small[CHROMA_SQUARES] * per_small + large[CHROMA_SQUARES] * per_large
-    terms[16] = max(squares - small_chroma - large_chroma, f32(0)) + f32(10)
+    terms[20] = max(squares - small_chroma - large_chroma, f32(0)) + f32(10)
 
     across = small[TURN] * per_small - large[TURN] * per_large
-    aslant = small[TURN + 1] * per_small - large[TURN + 1] * per_large
-    terms[17] = math.sqrt(across * across + aslant * aslant) + f32(0.05)
-    small_energy, large_energy = small[ENERGY] * per_small, large[ENERGY] * per_large
-    terms[18] = abs(small_energy - large_energy) + f32(0.2)
-    terms[19] = max(small_energy, large_energy) + f32(3)  # these are logarithms, from -1.2
+    terms[21] = _length(across, small[TURN + 1] * per_small - large[TURN + 1] * per_large) + f32(0.05)
+    p, large_energy = small[ENERGY] * per_small, large[ENERGY] * per_large  # logarithms, from -1.2
+    terms[22] = abs(p - large_energy) + f32(0.2)
+    terms[23], terms[24] = min(p, large_energy) + f32(4), max(p, large_energy) + f32(4)
     large_grain = large[CHROMA_ENERGY] * per_large
-    terms[20] = min(small[CHROMA_ENERGY] * per_small, large_grain) + f32(0.2)
-    terms[21] = math.sqrt(min(small_chroma, large_chroma)) + f32(8)
-    terms[22], terms[23] = model.noise + f32(2), f32(math.e)
+    terms[25] = min(small[CHROMA_ENERGY] * per_small, large_grain) + f32(0.2)
+    terms[26] = math.sqrt(min(small_chroma, large_chroma)) + f32(8)
 
-    if enclosure > 0.7 and light_step + chroma_step > 200:
+    terms[27], terms[28], terms[29] = 0.06, 0.1, 0.8  # typical values
+    if model.framed:
+        p = small[FRAME] / (small[FRAME] + small[PERIMETER]) + f32(0.05)
+        q = large[FRAME] / (large[FRAME] + large[PERIMETER]) + f32(0.05)
+        terms[27], terms[28] = min(p, q), max(p, q)
+        terms[29] = _length(small[PLACE], small[PLACE + 1]) * per_small + f32(0.5)
+    terms[30], terms[31] = model.noise + f32(2), f32(math.e)
+
+    if enclosure > 0.85 and light_step + chroma_step > 200 and terms[9] < 0.15 and terms[12] < 9:
         # What the larger one's gradients hold beyond noise is texture, which explains small spots.
         texture = max(math.exp(large_energy) / model.cue_scale - 0.9 * model.noise, 0.3)
         chroma_texture = max(large_grain / model.cue_scale - 0.8 * model.chroma_noise, 0.5)

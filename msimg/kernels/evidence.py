@@ -4,21 +4,19 @@ from ..arrays import Array, Ints
 from ..jit import helper, kernel
 from .lanes import f32, unsigned
 
-# The planes of cues. The first ALONG are summed along borders: the gradients of lightness (sharp,
-# middle) and chroma (middle, wide), the fine gradient against its surroundings, and the gradients
-# of texture energy and direction. The next INSIDE are summed over regions: texture energy, the
-# fine chroma gradient and two for direction. The rest are positions in histograms: texture
-# energy, then each channel.
-ALONG, INSIDE = 7, 4
+# The planes of cues. The first ALONG are summed along borders, and head `cost.TERMS`. The next
+# INSIDE are summed over regions: texture energy, the fine chroma gradient and two for direction.
+# The rest are positions in histograms: texture energy, then each channel.
+ALONG, INSIDE = 9, 4
 BINNED = ALONG + INSIDE
 BINS = 16
 
-# A region's columns. VALUES has one for each channel, and the histograms follow.
-SIZE, PERIMETER, LIGHT_SQUARES, CHROMA_SQUARES, ENERGY, CHROMA_ENERGY, TURN, VALUES = (
-    0, 1, 2, 3, 4, 5, 6, 8,
-)  # fmt: skip
-# A border's columns are its length and then the ALONG cues.
-LENGTH = 0
+# A region's columns. FRAME is its length of the image's edge, PLACE its offset from the centre in
+# y and x, and VALUES one for each channel. The histograms follow.
+SIZE, PERIMETER, FRAME, PLACE, LIGHT_SQUARES, CHROMA_SQUARES = 0, 1, 2, 3, 5, 6
+ENERGY, CHROMA_ENERGY, TURN, VALUES = 7, 8, 9, 11
+# A border's columns: its length, the ALONG cues, and its normal from the first region, in z, y, x.
+LENGTH, NORMAL = 0, 1 + ALONG
 ONE = 256  # all columns are in this fixed point
 
 
@@ -29,6 +27,8 @@ def sum_regions(
     cues: Array,
     cells_y: Array,
     cells_x: Array,
+    origin: Ints,
+    image: Ints,
     table: Array,
     light: int,
     channels: int,
@@ -39,6 +39,7 @@ def sum_regions(
     for z in range(depth):
         for y in range(height):
             j, count = unsigned(cells_y[y]), 0
+            down, at_edge = _offset(origin[1] + y, image[1]), (origin[1] + y) % max(image[1] - 1, 1) == 0
             for x in range(width):
                 region, i = table[unsigned(rows[z, y, x])], unsigned(cells_x[x])
                 squares = chroma_squares = f32(0)
@@ -49,10 +50,14 @@ def sum_regions(
                     chroma_squares += f32(0) if c < light else value * value
                 region[LIGHT_SQUARES] += int(squares * f32(ONE))
                 region[CHROMA_SQUARES] += int(chroma_squares * f32(ONE))
+                region[PLACE + 1] += _offset(origin[2] + x, image[2])
+                if at_edge or origin[2] + x == 0 or origin[2] + x == image[2] - 1:
+                    region[FRAME] += ONE
                 count += 1
                 if x + 1 < width and cells_x[x + 1] == i and rows[z, y, x + 1] == rows[z, y, x]:
                     continue  # add the cell's cues once for the whole run
                 region[SIZE] += count * ONE
+                region[PLACE] += count * down
                 for cue in range(INSIDE):
                     region[ENERGY + cue] += count * int(cues[ALONG + cue, z, j, i] * f32(ONE))
                 for h in range(channels + 1):
@@ -103,12 +108,18 @@ def sum_borders(
                         slots[slot] = count
                     border = table[unsigned(slots[slot] - 1)]
                     border[LENGTH] += ONE
+                    border[NORMAL + axis] += ONE if a < b else -ONE
                     here = unsigned(cells_y[y]), unsigned(cells_x[x])
                     there = unsigned(cells_y[j]), unsigned(cells_x[x + skip])
                     for cue in range(ALONG):
                         both = cues[cue, z, here[0], here[1]] + cues[cue, k, there[0], there[1]]
                         border[1 + cue] += int(both * f32(ONE / 2))
     return count
+
+
+@helper
+def _offset(place: int, length: int) -> int:
+    return int((place - length / 2) * (ONE / length))
 
 
 @helper

@@ -7,7 +7,7 @@ plane's faces are meaningless, and callers crop them.
 from ..arrays import Array, Ints
 from ..jit import kernel
 from . import lanes
-from .lanes import f32
+from .lanes import f32, unsigned
 
 RUN = 4 * lanes.MOST_LANES  # a row's length is a multiple of this
 
@@ -55,3 +55,20 @@ def logarithm(plane: Array, floor: float, out: Array) -> None:
     """log(plane + floor), the same for a pixel wherever it lies in the plane."""
     for at in range(0, len(plane), lanes.width()):
         lanes.store(out, at, lanes.log(lanes.most(lanes.load(plane, at), f32(0)) + floor))
+
+
+@kernel
+def count_pairs(codes: Array, offsets: Array, counts: Array) -> None:
+    """Count the pairs of codes that lie an offset apart, at every third place. 0 is for none."""
+    for offset in offsets:
+        for at in range(0, len(codes) - 2 * offset, 3):
+            counts[codes[unsigned(at)], codes[unsigned(at + 2 * offset)]] += 1
+
+
+@kernel
+def highest_entry(codes: Array, offsets: Array, table: Array, out: Array) -> None:
+    """Of the pairs of codes on opposite sides of each place, the highest entry in the table."""
+    for offset in offsets:
+        for at in range(len(codes) - 2 * offset):
+            entry = table[codes[unsigned(at)], codes[unsigned(at + 2 * offset)]]
+            out[unsigned(at + offset)] = max(out[unsigned(at + offset)], entry)

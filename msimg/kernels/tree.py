@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..jit import helper, kernel
 from .cost import Model, cost
-from .evidence import LENGTH, PERIMETER, SIZE, pair_key, scatter
+from .evidence import LENGTH, NORMAL, PERIMETER, SIZE, pair_key, scatter
 from .lanes import f32, unsigned
 
 # All of a region's borders are scored again only when it has grown by this factor. Doing so at
@@ -98,8 +98,10 @@ def agglomerate(
                     _settle(index, index.place[border], index.heap[count], count)
                     index.place[border] = NONE
                     if twin != NONE:
+                        facing = f32(1 if pairs[twin, end & 1] == keeper else -1)
                         for column in range(borders.shape[1]):
-                            borders[twin, column] += borders[border, column]
+                            sign = facing if column >= NORMAL else f32(1)
+                            borders[twin, column] += sign * borders[border, column]
                         price = cost(regions, keeper, other, borders[twin], model, terms, channels)
                         _settle(index, index.place[twin], _rank(price) << 32 | twin, count)
                 else:

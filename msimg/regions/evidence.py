@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..engine.workspace import Kept
 from ..kernels import evidence
-from ..kernels.evidence import ALONG, BINS, LENGTH, ONE, PERIMETER, VALUES
+from ..kernels.evidence import BINS, LENGTH, NORMAL, ONE, PERIMETER, VALUES
 from ..scene import Scene
 from ..spaces import Space, unrolled
 from .cues import Cues
@@ -32,7 +32,8 @@ def gather(partition: Partition, scene: Scene, space: Space, cues: Cues, factor:
         y, x = (np.arange(rimmed.start[i], rimmed.stop[i]) // factor - cells.start[i] for i in (1, 2))
         table = np.zeros((len(tile.labels), VALUES + scene.bands * (BINS + 1) + BINS), np.int64)
         evidence.sum_regions(
-            rows, space.planes(*scene.read(tile.box)), planes, y, x[: tile.box.shape[2]], table,
+            rows, space.planes(*scene.read(tile.box)), planes, y, x[: tile.box.shape[2]],
+            tile.box.start, scene.shape, table,
             cues.light, unrolled(scene.bands),
         )  # fmt: skip
         table[0] = 0
@@ -54,7 +55,7 @@ def _borders(tile: Tile, rows: Array, cues: Array, y: Array, x: Array) -> tuple[
     room = 4 * len(tile.labels)  # enough in a plane, but not always in a volume
     while True:
         slots, keys = np.zeros(2 << room.bit_length(), np.int32), np.empty(room, np.int64)
-        table = np.zeros((room, 1 + ALONG), np.int64)
+        table = np.zeros((room, NORMAL + 3), np.int64)
         count = evidence.sum_borders(rows, tile.labels, tile.box.shape, cues, y, x, slots, keys, table)
         if count >= 0:
             return keys[:count], table[:count]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernels import tree
-from ..kernels.cost import ROOM, Model
+from ..kernels.cost import TERM_COUNT, Model
 from ..kernels.evidence import BINS, VALUES
 from ..kernels.sets import components
 from ..spaces import unrolled
@@ -32,7 +32,7 @@ class Hierarchy:
         height = np.full(count, -np.inf, np.float32)
         merges = tree.agglomerate(
             *evidence, model, tree.empty_index(count, len(evidence.pairs)),
-            np.zeros(count, np.float32), np.ones(ROOM, np.float32), parent, height, order,
+            np.zeros(count, np.float32), np.ones(TERM_COUNT, np.float32), parent, height, order,
             unrolled((columns - VALUES - BINS) // (BINS + 1)),
         )  # fmt: skip
         children = order[:merges][np.argsort(height[order[:merges]], kind="stable")]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, Box
 from ..engine.workspace import Workspace, ignore
-from ..kernels.cost import ROOM, TERMS, Model
+from ..kernels.cost import TERMS, Model
 from ..modes import ModeFinder
 from ..options import Options
 from ..scene import Scene
@@ -25,7 +25,7 @@ from .scaling import enlarge, shrink
 # The weights were fitted on photos of this many pixels, filtered at these bandwidths. hs is the
 # hierarchy's one measure of scale: every length and size that it weighs is relative to hs.
 STANDARD_SIZE, STANDARD_HS, STANDARD_HR = 481 * 321, 4, 7
-FINE = Rule(reach=0.4, likeness=0.3, joins=())
+FINE = Rule(reach=0.4, likeness=0.2, joins=())
 FINE_SIZE = 20  # in a small copy
 CHROMA = {"luv": 1.4, "lab": 2.0}  # a change of colour says more than one of lightness
 MOST_CHROMA_NOISE = 5.0
@@ -82,10 +82,9 @@ def start(survey: Survey, options: Options, workspace: Workspace) -> Start:
         regions, full = mode_regions(small.scene, in_small, FINE, options.min_size, workspace), small
     cues = Cues(small.scene, small.space, scale / factor, light)
     fitted = weights.COLOUR if colour else weights.PLAIN
-    vector = np.zeros(ROOM, np.float32)
-    vector[: len(TERMS)] = [fitted.get(term, 0) for term in TERMS]
+    vector = np.array([fitted.get(term, 0) for term in TERMS], np.float32)
     levels = math.hypot(*small.noise[:light]), math.hypot(*small.noise[light:])
-    model = Model(vector, scale, cues.scale, *levels, light, scene.volume)
+    model = Model(vector, scale, cues.scale, *levels, light, scene.volume, survey.is_photo)
     evidence = gather(regions, full.scene, full.space, cues, factor)
     return Start(Settings(options, hs, hr, replace(space, unit=hr)), regions, evidence, model)
 
@@ -110,6 +109,6 @@ def _automatic_hs(survey: Survey) -> float:
     scene = survey.scene
     if scene.volume:
         return max(3, 1.5 * max(scene.pitch))
-    if survey.is_picture and not scene.mapped:
+    if survey.is_photo:
         return STANDARD_HS * max(math.sqrt(scene.size / STANDARD_SIZE), 0.5)
     return STANDARD_HS

@@ -4,7 +4,7 @@
 
 Borders are sampled from all levels of the current weights' hierarchies, and a logistic regression
 predicts the share of people who keep their two sides apart. That is repeated, since the weights
-decide which borders arise. Last, the constant puts the best covering at height 0, the coarse level.
+decide which borders arise. Last, the constant puts the best scores at height 0, the coarse level.
 """
 
 import sys
@@ -16,8 +16,8 @@ from skimage.color import rgb2gray
 from msimg.engine import threads
 from msimg.engine.workspace import Workspace
 from msimg.kernels import cost
-from msimg.kernels.cost import ROOM, TERMS
-from msimg.kernels.evidence import LENGTH, PERIMETER, SIZE
+from msimg.kernels.cost import TERMS
+from msimg.kernels.evidence import LENGTH, NORMAL, PERIMETER, SIZE
 from msimg.options import Options
 from msimg.regions import weights
 from msimg.regions.evidence import Evidence
@@ -40,9 +40,8 @@ class Example:
         self.overlaps = [labelled.overlaps(regions.labels(), truth) for truth in truths]
 
     def hierarchy(self, vector):
-        padded = np.pad(vector, (0, ROOM - len(vector))).astype(np.float32)
         copy = Evidence(*(table.copy() for table in self.evidence))
-        return Hierarchy.build(copy, self.model._replace(weights=padded))
+        return Hierarchy.build(copy, self.model._replace(weights=vector.astype(np.float32)))
 
     def samples(self, vector):
         """For borders at each level: their terms, the answer, and how much each matters."""
@@ -50,12 +49,12 @@ class Example:
         for level in LEVELS:
             labels = hierarchy.cut(hierarchy.merges_for(level))
             regions, pairs, borders = contracted(self.evidence, labels)
-            terms = np.ones((len(pairs), ROOM), np.float32)
+            terms = np.ones((len(pairs), len(TERMS)), np.float32)
             cost.list_terms(regions, pairs, borders, self.model, terms, self.channels)
             owners = np.array([summed(table, labels).argmax(axis=1) for table in self.overlaps])
             apart = (owners[:, pairs[:, 0]] != owners[:, pairs[:, 1]]).mean(axis=0)
             matter = np.minimum(regions[pairs, SIZE].min(axis=1) / 1500, 1)
-            rows.append(np.column_stack([np.log(terms[:, : len(TERMS)]), apart, matter]))
+            rows.append(np.column_stack([np.log(terms), apart, matter]))
         return np.concatenate(rows)
 
 
@@ -65,10 +64,12 @@ def summed(table, labels):
 
 def contracted(evidence, labels):
     """The evidence about merged regions."""
-    pairs = np.sort(labels[evidence.pairs], axis=1)
+    pairs, borders = labels[evidence.pairs], evidence.borders.copy()
+    borders[pairs[:, 0] > pairs[:, 1], NORMAL:] *= -1
+    pairs.sort(axis=1)
     between = pairs[:, 0] != pairs[:, 1]
     pairs, which = np.unique(pairs[between], axis=0, return_inverse=True)
-    regions, borders = summed(evidence.regions, labels), summed(evidence.borders[between], which)
+    regions, borders = summed(evidence.regions, labels), summed(borders[between], which)
     regions[:, PERIMETER] = np.bincount(pairs.ravel(), borders[:, LENGTH].repeat(2), len(regions))
     return regions.astype(np.float32), np.ascontiguousarray(pairs), borders.astype(np.float32)
 
@@ -86,15 +87,16 @@ def regress(rows, ridge=20):
 
 
 def best_level(examples, vector):
-    """The highest covering, smoothed over neighbouring heights, and the height that gives it."""
-    heights, hierarchies = np.arange(-1.5, 2, 0.1), [e.hierarchy(vector) for e in examples]
-    coverings = []
+    """The height that is best by all three scores, and the scores there."""
+    heights, hierarchies = np.arange(-0.8, 1.1, 0.1), [e.hierarchy(vector) for e in examples]
+    scores = []
     for height in heights:
         cuts = [h.cut(np.searchsorted(h.heights, height)) for h in hierarchies]
         tables = [[summed(t, cut) for t in e.overlaps] for e, cut in zip(examples, cuts)]
-        coverings.append(labelled.scores(tables)[0])
-    smooth = np.convolve(coverings, np.ones(7) / 7, "same")
-    return smooth.max(), heights[smooth.argmax()]
+        scores.append(labelled.scores(tables))
+    smooth = np.array([np.convolve(score, np.ones(5) / 5, "valid") for score in zip(*scores)])
+    best = np.argmax([1, 0.5, -0.15] @ smooth)
+    return heights[best + 2], smooth[:, best]
 
 
 def fit(photos, known):
@@ -102,10 +104,10 @@ def fit(photos, known):
     rough = [(labelled.noisy(photo, i, 4 + i % 11), truths) for i, (photo, truths) in enumerate(photos)]
     examples = clean + threads.each(Example, *zip(*rough))
     vector = np.array([known.get(term, 0.0) for term in TERMS])
-    for _ in range(3):
+    for _ in range(2):
         vector = regress(np.concatenate([example.samples(vector) for example in examples]))
-    covering, height = best_level(clean, vector)
-    print(f"covering {covering:.3f} on these photos")
+    height, scores = best_level(clean, vector)
+    print("covering, PRI and VI on these photos:", scores.round(4))
     vector[CONSTANT] -= height
     return "".join(f'    "{t}": {w:.3f},\n' for t, w in zip(TERMS, vector) if abs(w) > 5e-4)
 
