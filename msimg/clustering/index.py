@@ -27,7 +27,7 @@ class Index:
         form = kdtree.PRODUCT if len(samples.groups) > 1 else kdtree.BALL
         self.form = Fixed(kdtree.ELLIPSOID if self.side > 1 else form)
         self.dims = Fixed(dims) if dims <= 4 and self.form == kdtree.BALL else dims
-        self.widest = float(max(map(support, np.flatnonzero(np.bincount(samples.profiles)))))
+        self.widest = float(max(map(support, np.unique(samples.profiles).tolist())))
         metrics = samples.metrics
         sharpness = np.linalg.eigvalsh(metrics)[:, 0] if self.side > 1 else metrics[:, 0, 0]
         room = count // 8 + 64

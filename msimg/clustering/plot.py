@@ -19,7 +19,7 @@ def label_colours(count: int) -> Array:
     colours = [
         colorsys.hsv_to_rgb((0.6 + i * 0.382) % 1, *shades[i // 3 % 4]) for i in range(count)
     ]
-    return np.rint(np.array(colours) * 255).astype(np.uint8)
+    return np.array(np.rint(np.array(colours) * 255), np.uint8)
 
 
 def draw(

@@ -144,7 +144,7 @@ def as_bandwidths(
 
 
 def _invert(matrices: Array) -> tuple[Array, Array]:
-    def demand(good: Array, quality: str) -> None:
+    def demand(good: Any, quality: str) -> None:
         if not good.all():
             which = f" of sample {good.argmin()}" if len(matrices) > 1 else ""
             raise OptionError(f"the bandwidth matrix{which} is not {quality}")

@@ -130,14 +130,15 @@ def _pieces(basins: Clustering, links: Array, widths: tuple[float, ...]) -> Arra
 
 
 def _absorb(pieces: Array, points: Array, shape: surface.Surface, min_size: int) -> Array:
-    """Share out the points of small pieces, and of creases, among the surfaces beside them.
+    """Share out the points of small pieces, creases and borders among the surfaces beside them.
 
     Normals blend along a sharp edge, so the edge has modes of its own, in a strip as narrow as
     a neighbourhood.
     """
     sizes = np.bincount(pieces)
-    inner = np.bincount(pieces, (pieces[shape.rims] == pieces[:, None]).all(axis=1))
-    labels = np.where(((sizes >= min_size) & (inner >= CREASE * sizes))[pieces], pieces, -1)
+    inner = (pieces[shape.rims] == pieces[:, None]).all(axis=1)
+    kept = (sizes >= min_size) & (np.bincount(pieces, inner) >= CREASE * sizes)
+    labels = np.where(kept[pieces] & inner, pieces, -1)
     sources = np.arange(len(points))  # for each point, one whose tangent plane it continues
     while len(loose := np.flatnonzero(labels < 0)):
         around = shape.links[loose]
@@ -145,9 +146,12 @@ def _absorb(pieces: Array, points: Array, shape: surface.Surface, min_size: int)
             break
         loose, around = loose[reached], sources[around[reached]]
         off_plane = ((points[loose, None] - points[around]) * shape.normals[around]).sum(axis=2)
-        best = np.where(labels[around] >= 0, np.abs(off_plane), np.inf).argmin(axis=1)
-        sources[loose] = around[np.arange(len(loose)), best]
-        labels[loose] = labels[sources[loose]]
+        off_plane = np.where(labels[around] >= 0, np.abs(off_plane), np.inf)
+        # The worse fits wait, since a surface that suits them may be about to reach them.
+        fits = off_plane.min(axis=1)
+        now = np.flatnonzero(fits <= np.median(fits))
+        sources[loose[now]] = around[now, off_plane[now].argmin(axis=1)]
+        labels[loose[now]] = labels[sources[loose[now]]]
     # What touches no surface is an object of its own, such as a pole or a bush, if large enough.
     pairs = _pairs(shape.links)
     objects = _components(pairs[(labels[pairs] < 0).all(axis=1)], len(points))

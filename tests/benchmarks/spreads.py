@@ -36,27 +36,24 @@ def multi_kernel(points, bandwidth):
 
 
 def multivariate(points, bandwidth):
-    """K is the norm of a narrow density and a fainter one ten times as wide.
+    """K is the 8-norm of a narrow density and a fainter one ten times as wide.
 
     The narrow one leads where it is high, and the wide one elsewhere. A norm of convex sums is
     convex, but no sum of one term for each point.
     """
 
     def terms(t):
-        return np.exp(-t / 2), np.exp(-t / 200) / 4
+        return np.array([np.exp(-t / 2), np.exp(-t / 200) / 4])
+
+    def kernel(t):
+        return np.linalg.norm(terms(t).sum(axis=1), 8)
 
     def gradient(t):
-        narrow, wide = terms(t)
-        a, b = narrow.sum(), wide.sum()
-        return -(a * narrow / 2 + b * wide / 200) / np.hypot(a, b)
+        both = terms(t)
+        sums = both.sum(axis=1)
+        return -((sums / np.linalg.norm(sums, 8)) ** 7 / [2, 200]) @ both
 
-    return cluster(
-        points,
-        bandwidth=bandwidth,
-        kernel=lambda t: np.hypot(*map(np.sum, terms(t))),
-        gradient=gradient,
-        seeds="cells",
-    )
+    return cluster(points, bandwidth=bandwidth, kernel=kernel, gradient=gradient, seeds="cells")
 
 
 def main():
