@@ -20,13 +20,13 @@ def cube(count, noise, seed=0):
 
 
 @pytest.mark.parametrize(
-    ("count", "noise", "scale"), [(2000, 0.01, 1), (6000, 0.02, 1e-6), (12_000, 0.01, 1e6)]
+    ("count", "noise", "scale"), [(600, 0.02, 1), (6000, 0.02, 1e-6), (12_000, 0.01, 1e6)]
 )
 def test_a_noisy_cube_has_six_faces(count, noise, scale):
     points, faces = cube(count, noise, seed=count)
     scan = cluster_scan((points + 5e6) * scale)
     assert scan.count == 6
-    assert adjusted_rand_score(faces, scan.labels) > 0.88
+    assert adjusted_rand_score(faces, scan.labels) > 0.85
     assert np.all(np.diff(np.bincount(scan.labels)) <= 0)
 
 

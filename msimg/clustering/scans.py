@@ -137,7 +137,13 @@ def _absorb(pieces: Array, points: Array, shape: surface.Surface, min_size: int)
     """
     sizes = np.bincount(pieces)
     inner = (pieces[shape.rims] == pieces[:, None]).all(axis=1)
-    kept = (sizes >= min_size) & (np.bincount(pieces, inner) >= CREASE * sizes)
+    # A coarsely sampled face is narrow too, but unlike a crease it is flat along its middle.
+    flat = shape.curvatures <= np.quantile(shape.curvatures, 0.4) + 1e-3
+    narrow = np.bincount(pieces, inner) < CREASE * sizes
+    inner = np.where(narrow[pieces], flat, inner)
+    kept = (sizes >= min_size) & (
+        np.bincount(pieces, inner) >= np.where(narrow, 2, 1) * CREASE * sizes
+    )
     labels = np.where(kept[pieces] & inner, pieces, -1)
     sources = np.arange(len(points))  # for each point, one whose tangent plane it continues
     while len(loose := np.flatnonzero(labels < 0)):
