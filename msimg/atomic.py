@@ -2,10 +2,29 @@
 
 import contextlib
 import os
+import platform
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 _unfinished: set[Path] = set()
+
+
+def temporary_name() -> str:
+    return f"{_prefix()}{os.getpid()}-{os.urandom(6).hex()}"
+
+
+def _prefix() -> str:
+    return f".msimg-{zlib.crc32(platform.node().encode()):08x}-"
+
+
+def sweep(folder: Path) -> None:
+    """Remove what killed runs on this machine have left in a folder."""
+    for path in folder.glob(f"{_prefix()}[0-9]*-*"):
+        import psutil
+
+        if not psutil.pid_exists(int(path.name.split("-")[2])):
+            _remove(path)
 
 
 @contextlib.contextmanager
@@ -20,14 +39,20 @@ def temporary(path: Path) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. It takes the place of `path` only if the block succeeds."""
-    name = f".msimg-{os.urandom(6).hex()}"
-    with temporary(path.with_name(f"{name}.part{path.suffix}")) as draft:
+def replacing(path: Path, named: str = "") -> Iterator[Path]:
+    """Yield a path to write to. It takes the place of `path` only if the block succeeds.
+
+    It has the suffix of the name `named`, if that is given, since writers go by the suffix.
+    """
+    name, named = temporary_name(), (named or path.name).lower()
+    suffix = ".nii.gz" if named.endswith(".nii.gz") else Path(named).suffix
+    with temporary(path.with_name(f"{name}.part{suffix}")) as draft:
         yield draft
         with temporary(path.with_name(f"{name}.old")) as old:
             if draft.is_dir() and path.is_dir():  # a folder cannot be renamed over another
                 path.rename(old)
+            elif path.is_file():
+                draft.chmod(path.stat().st_mode & 0o777)
             draft.replace(path)
 
 

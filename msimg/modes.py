@@ -8,7 +8,6 @@ import numpy as np
 from .arrays import Array, Box, Ints
 from .devices import Device, device_named
 from .engine import threads
-from .engine.workspace import Progress
 from .kernels.profiles import support
 from .kernels.window import ARRIVED, PENDING, Samples, Window
 from .options import KERNELS
@@ -18,8 +17,8 @@ from .spaces import empty_planes
 
 
 class ModeFinder:
-    def __init__(self, scene: Scene, settings: Settings, progress: Progress) -> None:
-        self.scene, self.space, self.progress = scene, settings.space, progress
+    def __init__(self, scene: Scene, settings: Settings) -> None:
+        self.scene, self.space = scene, settings.space
         self.profile = KERNELS.index(settings.options.kernel)
         self.window = _window(scene, settings, self.profile)
         self.device_name = settings.options.device
@@ -76,7 +75,6 @@ class ModeFinder:
                 device.climb(samples, cells.start, sample_modes, sample_fate, False)
                 escaped = device.follow(samples, block.start, modes, fate, sample_modes, sample_fate)
             if not escaped:
-                self.progress(block.size / scene.size)
                 return modes
             margin = [2 * length for length in margin]
 

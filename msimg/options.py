@@ -76,3 +76,14 @@ def check_positive(name: str, value: Any) -> None:
 def check_count(name: str, value: Any, least: int = 1) -> None:
     if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
         raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def with_flags(summary: dict[str, Any]) -> str:
+    """The end of a message: the flags that reproduce a run with these resolved settings."""
+    usual, words = Options(), []
+    for name, value in summary.items():
+        if value is not None and value != getattr(usual, name, value):
+            text = f" {value:.12g}" if isinstance(value, float) else "" if value is True else f" {value}"
+            words.append(f"--{name.replace('_', '-')}{text}")
+    span = f"(scale: 100 is {100 / summary['scale']:.5g} units) " if summary["space"] == "linear" else ""
+    return f"{span}with {' '.join(words)}"

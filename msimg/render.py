@@ -45,9 +45,9 @@ def lines(partition: Partition) -> Grid:
         result = np.zeros(labels.shape, bool)
         for here, there in _NEIGHBOURS:
             result[here] |= _differ(labels[here], labels[there])
-        return tile.core(result).view(np.uint8) * np.uint8(255)
+        return tile.core(result)[..., None].view(np.uint8) * np.uint8(255)
 
-    return partition.draw(part, (), np.uint8)
+    return partition.draw(part, (1,), np.uint8)
 
 
 def soft_lines(regions: Partition, hierarchy: Hierarchy, segments: int) -> Grid:
@@ -62,9 +62,9 @@ def soft_lines(regions: Partition, hierarchy: Hierarchy, segments: int) -> Grid:
             found = np.nonzero(_differ(labels[here], labels[there]))
             pairs = np.stack([labels[here][found], labels[there][found]], axis=1)
             result[found] = np.maximum(result[found], greys[hierarchy.joining(pairs)])
-        return tile.core(result)
+        return tile.core(result)[..., None]
 
-    return regions.draw(part, (), np.uint8)
+    return regions.draw(part, (1,), np.uint8)
 
 
 def overlay(partition: Partition, scene: Scene) -> Grid:
@@ -75,7 +75,7 @@ def overlay(partition: Partition, scene: Scene) -> Grid:
 
     def part(box: Box) -> Array:
         around = box.grown((0, 2 * width, 2 * width), scene.shape)
-        line = _spread(edges[around.slices] > 0, width // 2, (width - 1) // 2)
+        line = _spread(edges[around.slices][..., 0] > 0, width // 2, (width - 1) // 2)
         halo = _spread(line, (width + 1) // 2, (width + 1) // 2)[box.within(around)]
         result = show(scene.pixels[box.slices])
         pixels = result.reshape(-1, 3)

@@ -12,6 +12,7 @@ from .options import Options
 from .regions import measure
 from .scene import ChannelAxis, Layout, from_array
 from .segmenter import Segments, segment_scene
+from .survey import Survey
 
 
 class Segmentation:
@@ -136,4 +137,4 @@ def _segment(
 ) -> Segmentation:
     scene, layout = from_array(image, channel_axis, mask, spacing)
     with threads.budget(jobs):
-        return Segmentation(segment_scene(scene, options, Workspace()), layout, jobs)
+        return Segmentation(segment_scene(scene, Survey(scene), options, Workspace()), layout, jobs)

@@ -54,12 +54,12 @@ class Segments:
         return summary
 
 
-def segment_scene(scene: Scene, options: Options, workspace: Workspace) -> Segments:
+def segment_scene(scene: Scene, survey: Survey, options: Options, workspace: Workspace) -> Segments:
     if options.textbook:
-        settings = resolve(Survey(scene), options)
+        settings = resolve(survey, options)
         regions = mode_regions(scene, settings, TEXTBOOK, options.min_size, workspace)
         return Segments(scene, settings, regions, regions, None)
-    settings, regions, evidence, model = start(Survey(scene), options, workspace)
+    settings, regions, evidence, model = start(scene, survey, options, workspace)
     whole = Segments(scene, settings, regions, regions, Hierarchy.build(evidence, model))
     unlimited = options.soft and options.detail is None and options.segments is None
     return whole.cut(1.0 if unlimited else options.detail, options.segments)

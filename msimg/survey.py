@@ -1,6 +1,7 @@
 """What is estimated once for a whole image: its range space, its range and its noise."""
 
 import functools
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -17,8 +18,9 @@ LOW_BITS = 1 << 14  # 16-bit colour that stays below this comes from an instrume
 
 
 class Survey:
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, *frames: Scene) -> None:
+        """The frames of one file are surveyed together, so that they get the same settings."""
+        self.scene, self.frames = frames[0], frames
 
     def space(self, name: str | None) -> Space:
         """The named range space, or the one that suits the data."""
@@ -88,8 +90,9 @@ class Survey:
     @functools.cached_property
     def _extremes(self) -> tuple[float, float]:
         ends = []
-        for box in Box.of(self.scene.shape).blocks(1 << 20, width=1 << 20):
-            pixels, valid = self.scene.read(box)
+        boxes = Box.of(self.scene.shape).blocks(1 << 20, width=1 << 20)
+        for frame, box in itertools.product(self.frames, boxes):
+            pixels, valid = frame.read(box)
             values = pixels if valid is None else pixels[valid]
             ends += [float(values.min()), float(values.max())] if values.size else []
         return min(ends, default=0.0), max(ends, default=0.0)
@@ -102,26 +105,31 @@ class Survey:
     @functools.cached_property
     def _runs(self) -> tuple[Array, Array]:
         """Short runs of pixels, spread evenly over the valid ones, and which pixels are valid."""
-        scene = self.scene
-        depth, height, width = scene.shape
-        rows = np.arange(depth * height)
-        if scene.valid is not None:
-            used = np.zeros((depth, height), bool)
-            for box in Box.of(scene.shape).blocks(1 << 22, width=1 << 22):
-                used[box.slices[:2]] |= scene.valid[box.slices].any(axis=2)
-            rows = rows[used.ravel()] if used.any() else rows[:1]
-        rows = _spread(rows, 128)
-        length = min(RUN, width)
-        starts = np.minimum(np.arange(0, width, length), width - length)
-        columns = starts[:, None] + np.arange(length)
-        runs, masks = [], []
-        for z, y in zip(*np.divmod(rows, height)):
-            pixels, valid = scene.read(Box((z, y, 0), (z + 1, y + 1, width)))
-            chosen = columns if valid is None else columns[valid[0, 0][columns].any(axis=1)]
-            chosen = _spread(chosen, SAMPLE_SIZE // RUN // len(rows))
-            runs.append(pixels[0, 0].take(chosen, axis=0))
-            masks.append(np.ones(chosen.shape, bool) if valid is None else valid[0, 0][chosen])
-        return np.concatenate(runs), np.concatenate(masks)
+        chosen = _spread(np.arange(len(self.frames)), 16)
+        pixels, valid = zip(*(_sample(self.frames[i], len(chosen)) for i in chosen))
+        return np.concatenate(pixels), np.concatenate(valid)
+
+
+def _sample(scene: Scene, frames: int) -> tuple[Array, Array]:
+    depth, height, width = scene.shape
+    rows = np.arange(depth * height)
+    if scene.valid is not None:
+        used = np.zeros((depth, height), bool)
+        for box in Box.of(scene.shape).blocks(1 << 22, width=1 << 22):
+            used[box.slices[:2]] |= scene.valid[box.slices].any(axis=2)
+        rows = rows[used.ravel()] if used.any() else rows[:1]
+    rows = _spread(rows, 128 // frames)
+    length = min(RUN, width)
+    starts = np.minimum(np.arange(0, width, length), width - length)
+    columns = starts[:, None] + np.arange(length)
+    runs, masks = [], []
+    for z, y in zip(*np.divmod(rows, height)):
+        pixels, valid = scene.read(Box((z, y, 0), (z + 1, y + 1, width)))
+        chosen = columns if valid is None else columns[valid[0, 0][columns].any(axis=1)]
+        chosen = _spread(chosen, SAMPLE_SIZE // RUN // len(rows) // frames)
+        runs.append(pixels[0, 0].take(chosen, axis=0))
+        masks.append(np.ones(chosen.shape, bool) if valid is None else valid[0, 0][chosen])
+    return np.concatenate(runs), np.concatenate(masks)
 
 
 def _spread(items: Array, most: int) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from . import threads
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-Progress = Callable[[float], None]  # is told each share of the filtering as it is done
+Progress = Callable[[float], None]  # is told each share of the work as it is done
 
 
 class Kept(Protocol[T_co]):
@@ -39,6 +39,7 @@ def ignore(share: float) -> None:
 class Workspace:
     progress: Progress = ignore
     tile: int | None = None  # a tile's side in pixels
+    on_disk: ClassVar[bool] = False
 
     def tiles(self, shape: Ints) -> list[Box]:
         """Boxes that cover an image of (z, y, x, channels)."""
@@ -46,9 +47,21 @@ class Workspace:
             return Box.of(shape).split((self.tile,) * 3)
         return Box.of(shape).blocks(8_000_000 // (5 + shape[3]), width=8192)
 
-    def map(self, function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
-        """One call for each tile. The function and its arguments may travel to another machine."""
-        return threads.each(function, *arguments)
+    def map(
+        self, function: Callable[..., T], *arguments: Iterable[Any], share: float = 0
+    ) -> list[T]:
+        """One call for each tile, together that `share` of the image's progress.
+
+        The function and its arguments may travel to another machine.
+        """
+        calls = list(zip(*arguments))
+
+        def run(call: tuple[Any, ...]) -> T:
+            result = function(*call)
+            self.progress(share / len(calls))
+            return result
+
+        return threads.each(run, calls)
 
     def keep(self, value: T) -> Kept[T]:
         """Put a tile's intermediate result aside."""
@@ -57,6 +70,10 @@ class Workspace:
     def empty(self, shape: Ints, dtype: Any) -> Grid:
         return np.empty(shape, dtype)
 
+    def hold(self, array: Array) -> Grid:
+        """An array from this process, where tiles can read it."""
+        return array
+
     def assemble(
         self,
         shape: Ints,
@@ -64,6 +81,7 @@ class Workspace:
         part: Callable[..., Array],
         boxes: list[Box],
         *arguments: Iterable[Any],
+        share: float = 0,
     ) -> Grid:
         """An image whose every box holds `part(box, ...)`."""
         image = self.empty(shape, dtype)
@@ -71,5 +89,5 @@ class Workspace:
         def fill(box: Box, *rest: Any) -> None:
             image[box.slices] = part(box, *rest)
 
-        self.map(fill, boxes, *arguments)
+        self.map(fill, boxes, *arguments, share=share)
         return image

@@ -36,8 +36,9 @@ TERMS = (
 TERM_COUNT = len(TERMS)  # a whole number of vectors
 FLOORS = 0.5, 0.4, 0.4, 0.5, 0.5, 0.3, 0.5, 0.1, 0.3  # below which a border's cues are as nothing
 
-# A region that stands out from a calm surrounding costs at least this, however small it is.
-STANDING_OUT = 0.25
+# A region that stands out from a calm surrounding costs at least STANDING_OUT, however small.
+# A sliver between two others is the blur of their edge, and costs at most SLIVER.
+STANDING_OUT, SLIVER = 0.25, -2.0
 
 
 class Model(NamedTuple):
@@ -70,8 +71,8 @@ def _length(a: float, b: float) -> float:
 @helper
 def fill_terms(
     regions: Array, a: int, b: int, border: Array, model: Model, terms: Array, channels: int
-) -> float:
-    """Write the numbers whose logarithms are weighted, and return the least that the cost may be."""
+) -> tuple[float, float]:
+    """Write the numbers whose logarithms are weighted, and return the cost's bounds."""
     if regions[a, SIZE] > regions[b, SIZE]:
         a, b = b, a
     small, large = regions[a], regions[b]
@@ -133,22 +134,26 @@ def fill_terms(
         texture = max(math.exp(large_energy) / model.cue_scale - 0.9 * model.noise, 0.3)
         chroma_texture = max(large_grain / model.cue_scale - 0.8 * model.chroma_noise, 0.5)
         if math.sqrt(light_step) > 10 * texture + 2 * model.noise:
-            return STANDING_OUT
+            return STANDING_OUT, math.inf
         if math.sqrt(chroma_step) > 12 * chroma_texture + 2 * model.chroma_noise:
-            return STANDING_OUT
-    return -math.inf
+            return STANDING_OUT, math.inf
+    thickness = f32(2) * small[SIZE] / small[PERIMETER] * model.cue_scale / model.scale
+    if thickness < 2 and 0.3 < enclosure < 0.7:
+        return -math.inf, SLIVER
+    return -math.inf, math.inf
 
 
 @helper
 def cost(
     regions: Array, a: int, b: int, border: Array, model: Model, terms: Array, channels: int
 ) -> float:
-    least = fill_terms(regions, unsigned(a), unsigned(b), border, model, terms, channels)
+    least, most = fill_terms(regions, unsigned(a), unsigned(b), border, model, terms, channels)
     sums = lanes.splat(0)
     for at in range(0, TERM_COUNT, lanes.width()):
         sums = lanes.fma(lanes.log(lanes.load(terms, at)), lanes.load(model.weights, at), sums)
     odds = lanes.total(sums)
-    return max(odds, f32(least) + odds * f32(0.01))
+    order = odds * f32(0.01)  # those at a bound keep their order
+    return min(max(odds, f32(least) + order), f32(most) + order)
 
 
 @kernel

@@ -48,7 +48,7 @@ class Graph(NamedTuple):
 def mode_regions(
     scene: Scene, settings: Settings, rule: Rule, min_size: int, workspace: Workspace
 ) -> Partition:
-    finder = ModeFinder(scene, settings, workspace.progress)
+    finder = ModeFinder(scene, settings)
     reach = min(rule.reach * settings.hs, 1e9)
 
     def link(box: Box) -> tuple[Array, Array]:
@@ -58,15 +58,15 @@ def mode_regions(
         labelling.link_modes(modes, scene.pitch, reach, rule.likeness, links, rows, channels)
         return links, modes[3:]
 
-    return linked_regions(link, scene.pixels.shape, rule.joins, min_size, workspace)
+    return linked_regions(link, scene.pixels.shape, rule.joins, min_size, workspace, 0.7)
 
 
 def linked_regions(
-    link: Linker, shape: Ints, joins: tuple[float, ...], min_size: int, workspace: Workspace
+    link: Linker, shape: Ints, joins: tuple[float, ...], min_size: int, workspace: Workspace, share: float = 0
 ) -> Partition:
     """Merge the components that `link` gives, in an image of (z, y, x, channels)."""
     boxes, shape, min_size = workspace.tiles(shape), shape[:3], min(min_size, 1 << 62)
-    started = workspace.map(functools.partial(_start, link, shape, workspace), boxes)
+    started = workspace.map(functools.partial(_start, link, shape, workspace), boxes, share=share)
     pixels, graphs, borders, reports = map(list, zip(*started))
     seams = Seams(borders, reports) if len(boxes) > 1 else None
     del started, borders

@@ -52,7 +52,7 @@ class Partition:
         return self.draw(painted, values.shape[1:], values.dtype, values)
 
     def labels(self) -> Grid:
-        return self.paint(np.arange(self.count + 1, dtype=np.uint32))
+        return self.paint(np.arange(self.count + 1, dtype=np.uint32)[:, None])
 
     def _shared_out(self, column: Array) -> list[Array]:
         return [column[tile.labels] for tile in self.tiles]

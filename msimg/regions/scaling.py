@@ -52,7 +52,7 @@ def enlarge(
         known = cells.grown((0, 1, 1), small.shape)
         corner = tuple(start - 1 for start in cells.start[1:])
         padding = [(known.start[i] - cells.start[i] + 1, cells.stop[i] + 1 - known.stop[i]) for i in (1, 2)]
-        cell_labels = np.pad(labels[known.slices][0], padding)
+        cell_labels = np.pad(labels[known.slices][0, ..., 0], padding)
         cell_values = np.pad(np.nan_to_num(small.pixels[known.slices][0]), [*padding, (0, 0)])
         choices, links = np.empty(box.shape[1:], np.int32), np.empty(box.shape, np.uint8)
         scaling.choose_regions(

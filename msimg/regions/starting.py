@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Box
-from ..engine.workspace import Workspace, ignore
+from ..engine.workspace import Workspace
 from ..kernels.cost import TERMS, Model
 from ..modes import ModeFinder
 from ..options import Options
@@ -52,8 +52,8 @@ class _View(NamedTuple):
         return cls(scene, space, Survey(scene).noise(space))
 
 
-def start(survey: Survey, options: Options, workspace: Workspace) -> Start:
-    scene, space = survey.scene, survey.space(options.space)
+def start(scene: Scene, survey: Survey, options: Options, workspace: Workspace) -> Start:
+    space = survey.space(options.space)
     colour = space.perceptual and scene.bands == 3
     light = 1 if colour else scene.bands
     if colour:
@@ -93,7 +93,7 @@ def _calmed(view: _View, workspace: Workspace) -> _View:
     """Noise in chroma would call for an hr that hides edges of lightness, so smooth it first."""
     scene, hr = view.scene, 3.5 * math.hypot(*view.noise)
     settings = Settings(Options(max_iter=2), 2.5, hr, replace(view.space, unit=view.space.unit * hr))
-    finder = ModeFinder(scene, settings, ignore)
+    finder = ModeFinder(scene, settings)
 
     def part(box: Box) -> Array:
         features = view.space.planes(*scene.read(box))[..., : box.shape[2]]

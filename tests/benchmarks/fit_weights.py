@@ -35,7 +35,7 @@ CONSTANT = TERMS.index("constant")
 class Example:
     def __init__(self, photo, truths):
         scene, _ = from_array(photo, "auto", None, None)
-        _, regions, self.evidence, self.model = start(Survey(scene), Options(), Workspace())
+        _, regions, self.evidence, self.model = start(scene, Survey(scene), Options(), Workspace())
         self.channels = scene.bands
         self.overlaps = [labelled.overlaps(regions.labels(), truth) for truth in truths]
 

@@ -1,0 +1,1 @@
+"""Inputs to planned jobs to results: everything that a command does, short of printing."""

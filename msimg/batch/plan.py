@@ -1,0 +1,117 @@
+"""Every output's name, settled before any work starts."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError, OptionError
+from ..files import formats
+from .inputs import Found, Input, find
+from .task import Output, Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Naming:
+    output: str | os.PathLike[str] | None = None  # a file or a folder
+    format: str | None = None
+    suffix: str | None = None  # in place of "_filtered" and the like
+    recursive: bool = False
+
+
+@dataclass
+class Job:
+    input: Path
+    targets: dict[str, Path]  # by kind
+    named: bool = False  # whether the user named the one target, which is then replaced
+    error: Exception | None = None
+
+
+def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], Found]:
+    output = None if naming.output is None else Path(naming.output)
+    suffix = naming.format and "." + naming.format.lower().lstrip(".")
+    if suffix and not task.knows(suffix):
+        raise OptionError(f"this command cannot write the format {naming.format!r}")
+    if naming.suffix and ("/" in naming.suffix or os.sep in naming.suffix):
+        raise OptionError("a suffix cannot name a folder: use -o for that")
+    single = output if output and _names_a_file(task, os.fspath(naming.output or "")) else None
+    if single:
+        if suffix and formats.WRITERS.get(suffix, suffix) != formats.WRITERS.get(formats.suffix_of(single), formats.suffix_of(single)):
+            raise OptionError(f"the format {naming.format} contradicts the name {single}")
+        suffix = formats.suffix_of(single)
+    elif output and os.path.exists(output) and not output.is_dir():
+        raise OptionError(f"{output} is not a folder, and its suffix names no format")
+
+    found = find(task, named, naming.recursive, output)
+    jobs = [Job(item.path, {}, bool(single), item.error) for item in found.inputs]
+    wanted: list[list[Output]] = []
+    for job in jobs:
+        try:
+            wanted.append([] if job.error else task.outputs(job.input, suffix))
+        except (OSError, InputError) as error:
+            job.error = error
+            wanted.append([])
+    protected = {_identity(path) for path in [*(job.input for job in jobs), *task.identity()] if isinstance(path, Path)} - {None}
+
+    if single:
+        if len(jobs) > 1 or any(len(outputs) > 1 for outputs in wanted):
+            raise OptionError(f"there are several outputs, so -o must name a folder, not {single}")
+        if _identity(single) in protected:
+            raise OptionError(f"-o names an input, {single}, which is never overwritten")
+        for job, outputs in zip(jobs, wanted):  # through a link, as other tools write
+            job.targets = {item.kind: single for item in outputs}
+        return jobs, found
+
+    _give_names(jobs, found.inputs, wanted, output, naming.suffix)
+    for job in jobs:
+        for target in job.targets.values():
+            if _identity(target) in protected:
+                job.error = InputError(f"its output {target} is an input, which is never overwritten")
+    return jobs, found
+
+
+def _names_a_file(task: Task, name: str) -> bool:
+    path = Path(name)
+    folder = name.endswith(("/", os.sep)) or (os.path.isdir(path) and not formats.is_zarr(path))
+    return not folder and task.knows(formats.suffix_of(path))
+
+
+def _give_names(
+    jobs: list[Job], inputs: list[Input], wanted: list[list[Output]], folder: Path | None, tag: str | None
+) -> None:
+    """Inputs whose names would clash get their own suffix added, then their folder's name."""
+
+    def name(index: int, attempt: int) -> None:
+        path, branch, _ = inputs[index]
+        stem, outputs = formats.stem_of(path), wanted[index]
+        kind, parent = formats.suffix_of(path).replace(".", "_"), path.absolute().parent.name
+        stem = (stem, stem + kind, f"{parent}_{stem}", f"{parent}_{stem}{kind}_{index + 1}")[attempt]
+        for item in outputs:
+            ending = item.tag if tag is None else tag + item.tag * (len(outputs) > 1)
+            jobs[index].targets[item.kind] = (folder / branch if folder else path.parent) / (stem + ending + item.suffix)
+
+    def keys(job: Job) -> set[str]:  # as a file system that ignores case would see them
+        places = (os.path.join(os.path.realpath(path.parent), path.name) for path in job.targets.values())
+        return {unicodedata.normalize("NFC", place).casefold() for place in places}
+
+    clashing = list(range(len(jobs)))
+    for attempt in range(4):
+        for index in clashing:
+            name(index, attempt)
+        places = list(map(keys, jobs))
+        uses = Counter(place for group in places for place in group)
+        clashing = [i for i, group in enumerate(places) if any(uses[place] > 1 for place in group)]
+        if not clashing:
+            return
+    for index in clashing:
+        jobs[index].error = InputError("its output would have the same name as another input's")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino

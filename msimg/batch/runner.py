@@ -1,0 +1,156 @@
+"""Running planned jobs side by side, each safely and none stopping the rest."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..atomic import replacing, sweep
+from ..engine import threads
+from ..engine.memory import Memory
+from ..errors import MsimgError
+from ..options import check_count
+from . import records
+from .plan import Job
+from .task import Outcome, Resources, Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    force: bool = False
+    resume: bool = False
+    dry_run: bool = False
+    recorded: bool = True  # off for the temporary files of a pipe
+    jobs: int | None = None
+    memory: str | int | None = None
+    tile: int | None = None
+    scratch: str | os.PathLike[str] | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        check_count("jobs", self.jobs)
+        check_count("tile", self.tile)
+        Memory(self.memory)
+
+
+@dataclass(frozen=True)
+class Report:
+    """What became of one input. `status` is "ok", "skipped", "planned" or "failed"."""
+
+    input: Path
+    status: str
+    outputs: list[Path] = field(default_factory=list)
+    settings: dict[str, Any] | None = None
+    segments: int | None = None
+    message: str = ""
+    seconds: float = 0.0
+    error: str | None = None
+
+
+def run(
+    task: Task,
+    jobs: list[Job],
+    running: Running,
+    on_report: Callable[[Report], None] = lambda report: None,
+    on_progress: Callable[[float], None] = lambda files: None,
+) -> list[Report]:
+    """The callbacks are called from the working threads."""
+    with contextlib.ExitStack() as stack:
+        client, count = None, running.jobs
+        if not running.dry_run:
+            for folder in {path.parent for job in jobs for path in job.targets.values()}:
+                sweep(folder)
+            if running.scheduler:
+                from ..engine.tiled import connect
+
+                client = stack.enter_context(connect(running.scheduler))
+                count = count or max(sum(client.nthreads().values()) * (len(jobs) > 1), threads.cores())
+        scratch = None if running.scratch is None else Path(running.scratch)
+        resources = Resources(Memory(running.memory), running.tile, scratch, client, len(jobs) == 1)
+
+        def attend(job: Job) -> Report:
+            started, left = time.perf_counter(), 1.0
+
+            def progress(share: float) -> None:
+                nonlocal left
+                share = min(share, left)
+                left -= share
+                on_progress(share)
+
+            try:
+                report = _attend(task, job, running, replace(resources, progress=progress))
+            except Exception as error:
+                report = Report(job.input, "failed", error=_explain(error, job))
+            progress(left)
+            report = replace(report, seconds=time.perf_counter() - started)
+            on_report(report)
+            return report
+
+        with threads.budget(count):
+            return threads.each(attend, jobs)
+
+
+def _attend(task: Task, job: Job, running: Running, resources: Resources) -> Report:
+    if job.error:
+        raise job.error
+    outputs = list(job.targets.values())
+    known = [_own_records(job, path, running) for path in outputs]
+    if running.dry_run and not running.resume:
+        return Report(job.input, "planned", outputs)
+    key = records.digest(__version__, job.input, *task.identity())
+    done = [[r for r in found if r.job == key + kind] for kind, found in zip(job.targets, known)]
+    if running.resume and all(done):
+        return Report(job.input, "skipped", outputs, **done[0][-1].outcome)
+    if running.dry_run:
+        return Report(job.input, "planned", outputs)
+
+    with contextlib.ExitStack() as stack:
+        drafts = {}
+        for kind, path in job.targets.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not os.access(path.parent, os.W_OK):
+                raise MsimgError(f"cannot write in the folder {path.parent}: name another with -o")
+            # A name that the user gave is written through a link, as other tools do.
+            place = Path(os.path.realpath(path)) if job.named else path.absolute()
+            drafts[kind] = stack.enter_context(replacing(place, path.name))
+        before = list(map(_state, outputs))
+        outcome: Outcome = task.run(job.input.absolute(), drafts, resources)
+        for (kind, path), state in zip(job.targets.items(), before):
+            if _state(path) != state:  # it was edited, or appeared, during the work
+                _own_records(job, path, running)
+            if running.recorded:
+                records.remember(drafts[kind], path, job.input, key + kind, asdict(outcome))
+    return Report(job.input, "ok", outputs, **asdict(outcome))
+
+
+def _own_records(job: Job, path: Path, running: Running) -> list[records.Record]:
+    """The records that show a file to be this input's result. Raises if it must not be replaced."""
+    if not os.path.lexists(path):
+        return []
+    source = os.path.realpath(job.input)
+    found = [record for record in records.look_up(path) if record.source_of(path) == source]
+    if not (found or job.named or running.force):
+        raise MsimgError(
+            f"{path} exists, and is not msimg's unedited result for this input: "
+            "use --force to replace it"
+        )
+    return found
+
+
+def _state(path: Path) -> int | None:
+    return path.lstat().st_mtime_ns if os.path.lexists(path) else None
+
+
+def _explain(error: Exception, job: Job) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        name = Path(os.fsdecode(error.filename)) if error.filename else job.input
+        elsewhere = name.absolute() != job.input.absolute() and not name.name.startswith(".msimg")
+        return error.strerror + f" ({name})" * elsewhere
+    if isinstance(error, MemoryError):
+        return "out of memory: a lower --memory works in tiles, and -j 1 on one file at a time"
+    text = " ".join(str(error).split())
+    return text if isinstance(error, MsimgError) else f"{type(error).__name__}: {text}"

@@ -1,0 +1,81 @@
+"""`msimg filter`, `segment` and `edge`."""
+
+from typing import Any
+
+import click
+
+from . import options
+from .options import Listed, group, option
+
+_first = group(options.inputs, options.bandwidths, options.filtering)
+_last = group(options.reading, options.tiles, options.batch)
+
+
+@click.command()
+@group(_first, _last)
+def filter(**flags: Any) -> None:
+    """Smooth images and keep their edges.
+
+    Each pixel takes the value of the mode that its mean shift path reaches.
+    An INPUT is a file, a folder, or - for standard input.
+
+    \b
+    Examples:
+      msimg filter photo.jpg                      writes photo_filtered.png
+      msimg filter photo.jpg --hs 32 --hr 12 --fast
+      msimg filter scans/ -r -o smooth/
+      cat a.png | msimg filter - -o - > b.png
+    """
+    _run("filter", flags)
+
+
+@click.command()
+@group(_first, options.levels)
+@option(
+    "--emit",
+    "What to write: mean, labels, overlay, random, csv, svg, geojson, gpkg. [default: mean]",
+    type=Listed(str),
+    metavar="KIND,...",
+)
+@_last
+def segment(**flags: Any) -> None:
+    """Divide images into segments.
+
+    Mean shift regions are merged by colour, texture and boundary evidence, down to the chosen
+    detail. With --hs or --hr, and neither --detail nor --segments, the textbook rule is used
+    instead. An INPUT is a file, a folder, or - for standard input.
+
+    \b
+    Examples:
+      msimg segment photo.jpg                     writes photo_segmented.png
+      msimg segment photo.jpg --detail coarse --emit overlay,labels,csv
+      msimg segment photo.jpg --segments 200 -o poster.svg
+      msimg segment scene.tif --hs 8 --hr 8 --min-size 50 --emit gpkg
+    """
+    _run("segment", flags)
+
+
+@click.command()
+@group(_first, options.levels)
+@option("--soft", "Draw every boundary in the grey of its strength. Any threshold gives closed lines.")
+@_last
+def edge(**flags: Any) -> None:
+    """Draw the boundaries of segments.
+
+    The lines are closed, one pixel thick, and white on black. The segments are those of
+    `msimg segment`. An INPUT is a file, a folder, or - for standard input.
+
+    \b
+    Examples:
+      msimg edge photo.jpg                        writes photo_edges.png
+      msimg edge photo.jpg --detail coarse
+      msimg edge photo.jpg --soft -o strength.png
+    """
+    _run("edge", flags)
+
+
+def _run(command: str, flags: dict[str, Any]) -> None:
+    from ..batch.api import image_task
+    from .running import run_batch
+
+    run_batch(image_task(command, flags), flags)

@@ -1,0 +1,22 @@
+"""HEIC, through an extra. The library turns the picture upright itself."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import require
+from .raster import Metadata, Stored
+
+
+def open_image(path: Path) -> Stored:
+    heif = require("pillow_heif", "heic", "reading HEIC").open_heif(path, convert_hdr_to_8bit=False)
+    mode, _, deep = heif.mode.partition(";")
+    shape = len(heif), heif.size[1], heif.size[0], len(mode)
+    return Stored(
+        shape,
+        "TYXS",
+        np.dtype(np.uint16 if deep else np.uint8),
+        lambda: np.stack([np.asarray(image) for image in heif]).reshape(shape),
+        alpha=heif.has_alpha,
+        metadata=Metadata(profile=heif.info.get("icc_profile")),
+    )

@@ -1,0 +1,90 @@
+"""JPEG, WebP, AVIF, BMP and GIF."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageSequence
+
+from ..arrays import Array
+from . import colours
+from .raster import Metadata, Result, Stored, cannot_hold, picture_frames
+
+Image.MAX_IMAGE_PIXELS = None  # `reading.py` applies msimg's own limits before decoding
+
+_SETTINGS: dict[str, dict[str, Any]] = {
+    ".jpg": {"quality": 95, "subsampling": 0},
+    ".jpeg": {"quality": 95, "subsampling": 0},
+    ".webp": {"lossless": True, "exact": True, "method": 0, "quality": 25},
+    ".avif": {"quality": 95, "subsampling": "4:4:4", "speed": 9},
+}
+
+
+def open_image(path: Path) -> Stored:
+    with Image.open(path) as image:
+        # A phone's MPO is a photo followed by previews or depth maps.
+        frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        alpha = image.has_transparency_data
+        mode = "L" if image.mode in ("1", "L", "LA") and frames == 1 else "RGB"
+        mode = "CMYK" if image.mode == "CMYK" else mode + "A" * alpha
+        shape = frames, image.height, image.width, len(mode)
+        bits = _avif_bits(path) if image.format == "AVIF" else 8
+        orientation = image.getexif().get(274, 1)
+        if frames > 1:
+            image.load()  # which is when some formats give the duration
+        info = image.info
+    profile, dpi = info.get("icc_profile"), tuple(map(float, info.get("dpi", (0, 0))))
+
+    def read() -> Array:
+        if bits > 8:
+            import imagecodecs
+
+            deep = imagecodecs.avif_decode(path.read_bytes()).reshape(*shape[:3], -1)
+            return np.broadcast_to(colours.widened(deep, 2**bits - 1), shape)
+        with Image.open(path) as image:
+            stills = ImageSequence.Iterator(image) if frames > 1 else [image]
+            planes = [np.asarray(still if still.mode == mode else still.convert(mode)) for still in stills]
+        return (np.stack(planes) if frames > 1 else planes[0]).reshape(shape)
+
+    return Stored(
+        shape,
+        "TYXS",
+        np.dtype(np.uint16 if bits > 8 else np.uint8),
+        read,
+        convert=(lambda inks: colours.from_inks(inks, profile)) if mode == "CMYK" else None,
+        alpha=alpha,
+        orientation=orientation,
+        metadata=Metadata(
+            profile=profile,
+            dpi=(dpi[0], dpi[1]) if dpi[0] > 0 and dpi[1] > 0 else None,
+            milliseconds=round(info.get("duration") or 100) if frames > 1 else None,
+        ),
+    )
+
+
+def _avif_bits(path: Path) -> int:
+    """Pillow decodes every AVIF to 8 bits, and does not tell what the AV1 configuration says."""
+    with open(path, "rb") as file:
+        flags = file.read(1 << 16).partition(b"av1C")[2][2]
+    return 8 + 2 * bool(flags & 0x40) + 2 * bool(flags & 0x20)
+
+
+def write(path: Path, result: Result) -> None:
+    import imageio.v3 as iio
+
+    suffix, metadata = path.suffix.lower(), result.metadata
+    name, modern = suffix[1:].upper(), suffix in (".webp", ".avif")
+    if result.labels is not None and suffix != ".bmp":
+        raise cannot_hold(name, "labels without changing them")
+    frames = picture_frames(result, name, alpha=modern, deep=False, animated=modern or suffix == ".gif")
+    settings = dict(_SETTINGS.get(suffix, {}))
+    if metadata.profile:
+        if suffix in (".bmp", ".gif"):
+            raise cannot_hold(name, "a colour profile")
+        settings["icc_profile"] = metadata.profile
+    if metadata.dpi:
+        settings["dpi"] = metadata.dpi
+    if len(frames) > 1:
+        settings |= {"duration": metadata.milliseconds or 100, "loop": 0}
+    frames = frames[..., 0] if frames.shape[3] == 1 else frames
+    iio.imwrite(path, frames, plugin="pillow", extension=suffix, is_batch=True, **settings)

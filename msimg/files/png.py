@@ -1,0 +1,96 @@
+"""PNG, still or animated. Pillow would cut 16-bit colour to 8 bits, so imagecodecs codes it."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+
+from ..arrays import Array
+from .raster import Metadata, Result, Stored, picture_frames
+
+INCH = 0.0254  # metres
+HEADER_END = 33
+_CHUNKS = b"IHDR", b"iCCP", b"pHYs", b"eXIf", b"acTL", b"fcTL", b"tRNS"
+
+
+def open_image(path: Path) -> Stored:
+    chunks = _chunks(path)
+    width, height, depth, kind = struct.unpack_from(">IIBB", chunks[b"IHDR"])
+    alpha = bool(kind & 4) or b"tRNS" in chunks
+    bands = (3 if kind & 2 else 1) + alpha
+    frames = struct.unpack_from(">I", chunks.get(b"acTL", b"\0\0\0\1"))[0]
+    profile = dpi = milliseconds = None
+    if packed := chunks.get(b"iCCP"):
+        profile = zlib.decompressobj().decompress(packed.partition(b"\0")[2][1:], 1 << 26)
+    across, down, metric = struct.unpack(">IIB", chunks.get(b"pHYs", bytes(9)))
+    if metric and across and down:
+        dpi = across * INCH, down * INCH
+    if frames > 1:
+        numerator, denominator = struct.unpack_from(">HH", chunks[b"fcTL"], 20)
+        milliseconds = round(1000 * numerator / (denominator or 100))
+    orientation = 1
+    if b"eXIf" in chunks:
+        from PIL import Image
+
+        exif = Image.Exif()
+        exif.load(chunks[b"eXIf"])
+        orientation = exif.get(274, 1)
+    if frames > 1 and depth <= 8:  # Pillow composes frames that cover only part of the picture
+        from .pillow import open_image
+
+        return open_image(path)
+
+    def read() -> Array:
+        decode = imagecodecs.apng_decode if frames > 1 else imagecodecs.png_decode
+        pixels: Array = decode(path.read_bytes())
+        return pixels.reshape(frames, height, width, bands)
+
+    return Stored(
+        (frames, height, width, bands),
+        "TYXS",
+        np.dtype(np.uint16 if depth == 16 else np.uint8),
+        read,
+        alpha=alpha,
+        orientation=orientation,
+        metadata=Metadata(profile=profile, dpi=dpi, milliseconds=milliseconds),
+    )
+
+
+def _chunks(path: Path) -> dict[bytes, bytes]:
+    """The first of each chunk that says something about the pixels."""
+    found: dict[bytes, bytes] = {}
+    with open(path, "rb") as file:
+        file.seek(8)
+        while len(start := file.read(8)) == 8 and start[4:] != b"IEND":
+            length, name = struct.unpack(">I4s", start)
+            if name in _CHUNKS and name not in found:
+                found[name], length = file.read(length), 0
+            file.seek(length + 4, 1)
+    if len(start) < 8:
+        raise EOFError("the file is cut short")
+    return found
+
+
+def write(path: Path, result: Result) -> None:
+    frames = np.ascontiguousarray(picture_frames(result, "PNG", alpha=True, deep=True, animated=True))
+    metadata, extra = result.metadata, b""
+    options = {"level": 1, "filter": imagecodecs.PNG.FILTER.UP}
+    if len(frames) > 1:
+        colour = imagecodecs.APNG.COLOR_TYPE.RGB if frames.shape[3] > 2 else imagecodecs.APNG.COLOR_TYPE.GRAY
+        delay = metadata.milliseconds or 100
+        content = imagecodecs.apng_encode(frames, photometric=colour, delay=delay, **options)
+    else:
+        content = imagecodecs.png_encode(frames[0], **options)
+    if metadata.profile:
+        extra += _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(metadata.profile))
+    if metadata.dpi:
+        per_metre = [min(round(dots / INCH), 2**31 - 1) for dots in metadata.dpi]
+        extra += _chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))
+    with open(path, "wb") as file:
+        file.writelines([content[:HEADER_END], extra, memoryview(content)[HEADER_END:]])
+
+
+def _chunk(name: bytes, content: bytes) -> bytes:
+    return struct.pack(">I", len(content)) + name + content + struct.pack(">I", zlib.crc32(name + content))

@@ -1,0 +1,172 @@
+"""What every format's module reads and writes."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Grid, Ints
+from ..errors import InputError
+
+ORDER = "TZYXC"  # time, then space, then channels
+Piece = tuple[Ints, Array]  # a part of the stored array, and where it starts
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What an output inherits. Camera and GPS data have no place here, so none is passed on."""
+
+    profile: bytes | None = None
+    dpi: tuple[float, float] | None = None  # across, down
+    spacing: tuple[float, ...] | None = None  # z, y, x
+    unit: str | None = None
+    nodata: float | None = None
+    geotags: tuple[tuple[Any, ...], ...] = ()  # as tifffile's extratags
+    transform: tuple[float, ...] | None = None  # map x = a col + b row + c, y = d col + e row + f
+    milliseconds: int | None = None  # for each frame of an animation
+    header: Any = None  # of a NIfTI file
+    imagej: bool = False
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An image whose header has been read."""
+
+    shape: Ints
+    axes: str  # a letter of ORDER for each axis, S for a pixel's samples, or ? where it is unknown
+    dtype: np.dtype[Any]
+    read: Callable[[], Array]
+    pieces: Callable[[], Iterator[Piece]] | None = None  # if it can be read a part at a time
+    # From the stored samples of (..., C) to grey, RGB or bands, with any alpha last.
+    convert: Callable[[Array], Array] | None = None
+    alpha: bool = False
+    visual: bool = True
+    orientation: int = 1  # as in EXIF
+    mask: "Stored | None" = None
+    metadata: Metadata = field(default_factory=Metadata)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+
+class Frame(NamedTuple):
+    pixels: Grid  # (z, y, x, band)
+    valid: Grid | None = None
+    alpha: Grid | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """An image to write: its frames follow each other in time and, if `slices` > 1, first in z."""
+
+    frames: list[Frame]
+    axes: str = "YXS"  # the input's, in its order
+    slices: int = 1
+    visual: bool = True
+    labels: int | None = None  # the highest label, if it is a label image
+    metadata: Metadata = field(default_factory=Metadata)
+
+    @property
+    def shape(self) -> Ints:
+        """In ORDER."""
+        depth, *rest = self.frames[0].pixels.shape
+        return len(self.frames) // self.slices, depth * self.slices, *rest
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.frames[0].pixels.dtype
+
+    @property
+    def masked(self) -> bool:
+        return any(frame.valid is not None for frame in self.frames)
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.frames[0].alpha is not None
+
+    def window(self, t: int, z: int, y: slice, x: slice, alpha: bool) -> tuple[Array, Array | None]:
+        """Part of a slice as (y, x, band), and which of its pixels are valid.
+
+        Masked pixels are marked so: by alpha if that is wanted, else by the no-data value, NaN or
+        0. A valid pixel that would read as no-data is moved by one step.
+        """
+        frame, z = self.frames[t * self.slices + z % self.slices], z // self.slices
+        index = slice(z, z + 1), y, x
+        pixels = frame.pixels[index][0]
+        valid = None if frame.valid is None else frame.valid[index][0]
+        if self.labels is not None:
+            return pixels, None
+        floats, nodata = pixels.dtype.kind == "f", self.metadata.nodata
+        if nodata is not None and (hit := pixels == nodata).any():
+            pixels = np.where(hit if valid is None else hit & valid[..., None], _beside(nodata, pixels.dtype), pixels)
+        if valid is not None and (nodata is not None or not alpha):
+            blank = nodata if nodata is not None else np.nan if floats else 0
+            pixels = np.where(valid[..., None], pixels, np.array(blank, pixels.dtype))
+        if alpha:
+            opaque = np.full(pixels.shape[:2], full_scale(pixels.dtype), pixels.dtype)
+            opacity = opaque if frame.alpha is None else frame.alpha[index][0]
+            pixels = np.dstack([pixels, opacity if valid is None else opacity * valid])
+        return pixels, valid
+
+    def whole(self, alpha: bool) -> Array:
+        """In ORDER."""
+        times, depth = self.shape[:2]
+        planes = [self.window(t, z, np.s_[:], np.s_[:], alpha)[0] for t, z in np.ndindex(times, depth)]
+        stack = planes[0] if len(planes) == 1 else np.stack(planes)
+        return stack.reshape(times, depth, *planes[0].shape)
+
+    def stored_axes(self, channels: int) -> str:
+        """The input's axes, with that of channels added or dropped to suit this result."""
+        axes = self.axes.replace("S", "C")
+        if "C" in axes and channels == 1:
+            return axes.replace("C", "")
+        return axes + "C" * ("C" not in axes and channels > 1)
+
+
+def _beside(value: float, dtype: np.dtype[Any]) -> Any:
+    if dtype.kind == "f":
+        return dtype.type(value * (1 - 1e-3 if dtype.itemsize == 2 else 1 - 1e-6) or np.finfo(dtype).tiny)
+    return dtype.type(value - 1 if value == np.iinfo(dtype).max else value + 1)
+
+
+def full_scale(dtype: np.dtype[Any]) -> Any:
+    return np.iinfo(dtype).max if dtype.kind in "iu" else 1
+
+
+def rearranged(array: Array, axes: str, wanted: str) -> Array:
+    """A view with the wanted axes. Those that are added or dropped have one entry."""
+    every = axes + "".join(axis for axis in wanted if axis not in axes)
+    array = array.reshape(array.shape + (1,) * (len(every) - len(axes)))
+    order = [every.index(axis) for axis in wanted]
+    spare = [i for i, axis in enumerate(every) if axis not in wanted]
+    return array.transpose(order + spare)[(..., *[0] * len(spare))]
+
+
+def cannot_hold(name: str, what: str) -> InputError:
+    return InputError(f"{name} cannot hold {what}: use --format tif, or name a .tif with -o")
+
+
+def picture_frames(result: Result, name: str, *, alpha: bool, deep: bool, animated: bool) -> Array:
+    """(frame, y, x, band) for a picture format with these abilities, or an error that says why not."""
+    times, depth, _, _, bands = result.shape
+    transparent = result.labels is None and (result.has_alpha or result.masked)
+    most = 65535 if deep else 255
+    if depth > 1 or (times > 1 and (not animated or result.labels is not None)):
+        raise cannot_hold(name, "a stack of images")
+    if bands not in (1, 3):
+        raise cannot_hold(name, f"{bands} bands")
+    if result.labels is not None:
+        if result.labels > most:
+            raise cannot_hold(name, f"{result.labels} labels")
+        return result.whole(False)[:, 0].astype(np.uint16 if deep else np.uint8)
+    if result.dtype.kind != "u" or np.iinfo(result.dtype).max > most:
+        raise cannot_hold(name, f"samples of {result.dtype}")
+    if transparent and not alpha:
+        frames = result.whole(True)[:, 0]
+        if frames[..., -1].min() < full_scale(result.dtype):
+            raise cannot_hold(name, "transparent or masked pixels")
+        return frames[..., :-1]
+    return result.whole(transparent)[:, 0]

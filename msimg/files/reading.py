@@ -1,0 +1,229 @@
+"""From a file of any format to scenes: upright, with axes in order and masks applied."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array, Box, Grid, Ints
+from ..engine.workspace import Workspace
+from ..errors import InputError, MsimgError, OptionError
+from ..scene import Scene, check_samples, full_spacing, in_all_bands, validity
+from . import colours, formats
+from .raster import ORDER, Frame, Result, Stored, rearranged
+
+MOST_PIXELS = 100_000_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What the user says about the inputs."""
+
+    mask: Path | None = None
+    bands: Sequence[int] | None = None  # from 1
+    axes: str | None = None
+    spacing: Sequence[float] | None = None
+    per_slice: bool = False
+
+    def __post_init__(self) -> None:
+        axes = (self.axes or "YX").upper().replace("S", "C")
+        if len(set(axes)) < len(axes) or not {"Y", "X"} <= set(axes) <= set(ORDER):
+            raise OptionError(f"axes must be Y, X and any of T, Z and C, each once, not {self.axes!r}")
+        if self.bands is not None and min(self.bands, default=0) < 1:
+            raise OptionError("bands are counted from 1")
+        if self.spacing is not None:
+            full_spacing(self.spacing, min(max(len(self.spacing), 2), 3))
+
+
+@dataclass(frozen=True)
+class Image:
+    """A file's scenes, and the file as a result, whose form other results copy."""
+
+    scenes: list[Scene]
+    original: Result
+
+
+@contextlib.contextmanager
+def _decoding() -> Iterator[None]:
+    """Decoders fail on a damaged file in every way there is."""
+    try:
+        yield
+    except (MsimgError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise InputError(f"the image is damaged or of an unsupported kind: {error}") from error
+
+
+class Source:
+    """A file whose header has been read and accepted."""
+
+    def __init__(self, stored: Stored, reading: Reading) -> None:
+        self.stored, self.reading, self.axes = stored, reading, _axes(stored, reading)
+        check_samples(stored.dtype, stored.shape)
+        sizes = dict(zip(self.axes.replace("S", "C"), stored.shape))
+        self.shape: Ints = tuple(sizes.get(axis, 1) for axis in ORDER)
+        if math.prod(self.shape[:4]) > MOST_PIXELS:
+            raise InputError(f"{self.size_in_words} is past the limit of {MOST_PIXELS:,} pixels")
+        self.streams = stored.pieces is not None and stored.orientation not in range(2, 9)
+
+    @property
+    def size_in_words(self) -> str:
+        return " x ".join(str(n) for i, n in enumerate(self.shape[3::-1]) if n > 1 or i < 2) + " pixels"
+
+    def load(self, workspace: Workspace) -> Image:
+        stored, reading = self.stored, self.reading
+        with _decoding():
+            grids = self._grids(workspace)
+        masks = list(self._masks(grids[0].shape[:3], workspace))
+        split = grids[0].shape[0] if reading.per_slice else 1
+        frames = [
+            self._frame(grid, [mask[t % len(mask)] for mask in masks], z, split, workspace)
+            for t, grid in enumerate(grids)
+            for z in range(split)
+        ]
+        bands = frames[0].pixels.shape[3]
+        visual = (stored.visual or reading.bands is not None) and bands in (1, 3)
+        metadata = stored.metadata
+        profile = colours.usable_profile(metadata.profile, bands) if visual else None
+        metadata = replace(metadata, profile=profile if reading.bands is None else None)
+        if stored.orientation in range(5, 9) and metadata.dpi:
+            metadata = replace(metadata, dpi=metadata.dpi[::-1])
+        if reading.spacing is not None:
+            if len(reading.spacing) < 3 and frames[0].pixels.shape[0] > 1:
+                raise InputError("it is a volume, so --spacing takes three numbers: Z,Y,X")
+            metadata = replace(metadata, spacing=full_spacing(reading.spacing, len(reading.spacing)))
+        spacing, mapped = metadata.spacing or (1.0, 1.0, 1.0), bool(metadata.geotags)
+        scenes = [
+            Scene(frame.pixels, frame.valid, spacing, visual, metadata.profile, mapped, bool(metadata.spacing))
+            for frame in frames
+        ]
+        return Image(scenes, Result(frames, self._kept_axes(), split, visual, None, metadata))
+
+    def _kept_axes(self) -> str:
+        return self.axes.replace("T", "") if self.shape[0] == 1 else self.axes
+
+    def _grids(self, workspace: Workspace) -> list[Grid]:
+        """The stored samples of each time point, as (z, y, x, sample)."""
+        stored, axes = self.stored, self.axes.replace("S", "C")
+        native = stored.dtype.newbyteorder("=")
+        if workspace.on_disk and self.streams and stored.pieces:
+            grids = [workspace.empty(self.shape[1:], native) for _ in range(self.shape[0])]
+            for corner, piece in stored.pieces():
+                t, *start = (dict(zip(axes, corner)).get(axis, 0) for axis in ORDER)
+                for grid, part in zip(grids[t:], rearranged(piece, axes, ORDER)):
+                    index = tuple(slice(a, a + n) for a, n in zip(start, part.shape))
+                    if part.shape[3] < self.shape[4]:  # one plane of several
+                        pixels = grid[index[:3]]
+                        pixels[..., index[3]], part = part, pixels
+                    grid[index[:3]] = part
+            return grids
+        whole = _upright(rearranged(stored.read(), axes, ORDER), stored.orientation)
+        return [workspace.hold(np.ascontiguousarray(frame, native)) for frame in whole]
+
+    def _masks(self, shape: Ints, workspace: Workspace) -> Iterator[list[Grid]]:
+        """The file's own mask and the user's, each with a grid for one time point or for all."""
+        if own := self.stored.mask:
+            with _decoding():
+                yield Source(replace(own, orientation=self.stored.orientation), Reading())._grids(workspace)
+        if path := self.reading.mask:
+            try:
+                stored = open_stored(path)
+                axes = self._kept_axes().replace("S", "").replace("C", "")
+                named = "?" in stored.axes and len(axes) == len(stored.axes)
+                mask = Source(stored, Reading(axes=axes if named else None))
+                sizes = mask.shape[1:4] if stored.orientation < 5 else (1, *mask.shape[3:1:-1])
+                if sizes != shape or mask.shape[0] not in (1, self.shape[0]):
+                    raise InputError(f"it has {mask.size_in_words}, but the image has {self.size_in_words}")
+                frames = mask.load(workspace).original.frames
+            except (MsimgError, OSError) as error:
+                raise InputError(f"the mask {path}: {getattr(error, 'strerror', None) or error}") from error
+            yield [frame.pixels for frame in frames]
+            if all(frame.valid is not None for frame in frames):
+                yield [frame.valid for frame in frames if frame.valid is not None]
+
+    def _frame(self, grid: Grid, masks: list[Grid], z: int, split: int, workspace: Workspace) -> Frame:
+        """One time point, or slice `z` of it if it is `split`."""
+        convert, has_alpha = self.stored.convert, self.stored.alpha and (self.reading.axes is None or self.stored.axes != "YXS")
+        bands, nodata = self.reading.bands, self.stored.metadata.nodata
+        shape = (1 if split > 1 else grid.shape[0], *grid.shape[1:3])
+
+        def part(box: Box) -> tuple[Array, Array | None, Array | None]:
+            index = (slice(z, z + 1), *box.slices[1:]) if split > 1 else box.slices
+            pixels, alpha = convert(grid[index]) if convert else grid[index], None
+            if has_alpha:
+                pixels, alpha = pixels[..., :-1], pixels[..., -1]
+            if bands is not None:
+                if max(bands) > pixels.shape[3]:
+                    raise InputError(f"it has {pixels.shape[3]} bands, so there is no band {max(bands)}")
+                pixels = pixels[..., np.subtract(bands, 1)]
+            shown = [mask[index] != 0 for mask in masks]
+            shown = [mask if mask.ndim == 3 else ~in_all_bands(~mask) for mask in shown]
+            return pixels, validity(pixels, alpha, nodata, *shown), alpha
+
+        probe = part(Box((0, 0, 0), (1, 1, 1)))[0]
+        changed = convert or has_alpha or bands is not None or split > 1
+        if not (changed or masks or nodata is not None or probe.dtype.kind == "f"):
+            return Frame(grid)
+        pixels = workspace.empty((*shape, probe.shape[3]), probe.dtype) if changed else grid
+        valid, alpha = workspace.empty(shape, bool), workspace.empty(shape, probe.dtype) if has_alpha else None
+
+        def fill(box: Box) -> bool:
+            values, present, opacity = part(box)
+            valid[box.slices] = np.ones(box.shape, bool) if present is None else present
+            if changed:
+                pixels[box.slices] = values
+            if alpha is not None:
+                alpha[box.slices] = opacity
+            return present is not None
+
+        masked = any(workspace.map(fill, workspace.tiles(pixels.shape)))
+        return Frame(pixels, valid if masked else None, alpha)
+
+
+def open_stored(path: Path) -> Stored:
+    found = formats.identify(path)
+    if found is None and not path.stat().st_size:
+        raise InputError("the file is empty")
+    with _decoding():
+        if found:
+            stored: Stored = formats.module(found[0]).open_image(path)
+            return stored
+        if formats.suffix_of(path) not in formats.IMAGE_SUFFIXES:
+            with contextlib.suppress(MsimgError, OSError):
+                return formats.module("gdal").open_image(path)  # type: ignore[no-any-return]
+    raise InputError("it is not an image in a format that msimg reads")
+
+
+def _axes(stored: Stored, reading: Reading) -> str:
+    axes, count = stored.axes, len(stored.shape)
+    if not 2 <= count <= 5:
+        raise InputError(f"an image has 2 to 5 axes, but its shape is {stored.shape}")
+    if reading.axes is not None:
+        given = reading.axes.upper().replace("S", "C")
+        if len(given) == count:
+            return given
+        if "?" in axes or axes[0] != "T":  # a picture's axes are never in doubt
+            raise InputError(f"--axes {reading.axes} does not fit its shape, {stored.shape}")
+    if axes in ("?YX", "???", "?YXS") and (reading.per_slice or len(reading.spacing or ()) == 3):
+        return "ZYX" + axes[3:]
+    if axes in ("???", "?YX") and 1 in stored.shape[::2]:
+        return "ZYX" if stored.shape[0] == 1 else "YXC"
+    if "?" in axes or ("C" in axes and "S" in axes):
+        example = "ZYX for a volume, TYX for frames, or CYX or YXC for bands" if count == 3 else "ZYXC or TZYX"
+        raise InputError(
+            f"it does not say what the axes of its shape {stored.shape} are: "
+            f"name them with --axes, such as {example}"
+        )
+    return axes
+
+
+def _upright(frames: Array, orientation: int) -> Array:
+    if orientation in (5, 6, 7, 8):
+        frames = frames.swapaxes(2, 3)
+    down, across = orientation in (3, 4, 7, 8), orientation in (2, 3, 6, 7)
+    return frames[:, :, :: -1 if down else 1, :: -1 if across else 1]

@@ -1,0 +1,211 @@
+"""Reading TIFF: plain, GeoTIFF, ImageJ and OME."""
+
+import contextlib
+import logging
+import math
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
+
+from ..arrays import Array
+from ..engine import threads
+from ..engine.disk import DiskArray
+from ..errors import InputError
+from . import colours
+from .npy import slabs
+from .raster import Metadata, Piece, Stored, full_scale
+
+NODATA, ORIENTATION, PROFILE = 42113, 274, 34675
+PIXEL_SCALE, TIE_POINTS, MATRIX, GEO_KEYS = 33550, 33922, 34264, 34735
+GEOTAGS = PIXEL_SCALE, TIE_POINTS, MATRIX, GEO_KEYS, 34736, 34737, 50844
+MASK, REDUCED = 4, 1  # bits of a page's subfile type
+MICRONS = {"nm": 1e-3, "µm": 1.0, "um": 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
+
+
+class _Complaints(logging.Handler):
+    """tifffile only logs that pages are missing, and goes on with fewer or with zeros."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage()
+        missing = "missing" in message or "failed to read" in message
+        if record.thread == self.thread and (record.levelno >= logging.ERROR or missing):
+            raise EOFError(message.partition("> ")[2] or message)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    logger, complaints = logging.getLogger("tifffile"), _Complaints()
+    logger.addHandler(complaints)
+    try:
+        with tifffile.TiffFile(path) as file:
+            yield file
+    finally:
+        logger.removeHandler(complaints)
+
+
+def open_image(path: Path) -> Stored:
+    with _opened(path) as file:
+        kinds = [series.keyframe.subfiletype & (MASK | REDUCED) for series in file.series]
+        images = [i for i, kind in enumerate(kinds) if not kind] or [0]
+        number = max(images, key=lambda i: file.series[i].size)
+        series = file.series[number]
+        if sum(4 * file.series[i].size > series.size for i in images) > 1:  # beyond thumbnails
+            raise InputError(f"it holds {len(images)} separate images: save each in a file of its own")
+        page = series.keyframe
+        convert, alpha, visual = _colour_model(page)
+        metadata = replace(
+            georeferencing(page) if any(code in page.tags for code in GEOTAGS) else _scale(file, page),
+            profile=page.tags.valueof(PROFILE),
+            nodata=_nodata(page) if convert is None or page.photometric in (1, 2) else None,
+        )
+        return replace(
+            _layer(path, file, number),
+            convert=convert,
+            alpha=alpha,
+            visual=visual and "C" not in series.axes,
+            orientation=int(page.tags.valueof(ORIENTATION, 1)),
+            mask=_layer(path, file, kinds.index(MASK)) if MASK in kinds else None,
+            metadata=metadata,
+        )
+
+
+def _layer(path: Path, file: Any, number: int) -> Stored:
+    series = file.series[number]
+    key, shape = series.keyframe, series.shape
+    for page in series.pages[0], series.pages[-1]:
+        ends = np.add(page.dataoffsets, page.databytecounts)
+        if ends.max(initial=0) > page.parent.filehandle.size:
+            raise EOFError("the file is cut short")
+    outer = next(n for n in range(len(shape) + 1) if math.prod(shape[n:]) <= key.size)
+
+    def read() -> Array:
+        with _opened(path) as file:
+            samples: Array = file.series[number].asarray(maxworkers=threads.count())
+        return samples
+
+    def pieces() -> Iterator[Piece]:
+        with _opened(path) as file:
+            series = file.series[number]
+            if series.dataoffset is not None:
+                dtype = np.dtype(file.byteorder + series.dtype.char)
+                yield from slabs(DiskArray(path, shape, dtype, series.dataoffset).__getitem__, shape)
+                return
+            # A page is (planes, depth, y, x, samples), of which the series shows those not of 1.
+            shown = [axis for axis, n in enumerate(key.shaped) if n > 1 or axis in (2, 3)]
+            for place, page in zip(np.ndindex(shape[:outer]), series.pages):
+                for samples, start, size in page.segments(maxworkers=threads.count(), buffersize=1 << 24):
+                    if samples is None:  # a sparse file leaves out what has no data
+                        samples = np.full(size, _nodata(key) or 0, series.dtype)
+                    samples = samples[tuple(slice(n - a) for n, a in zip(key.shaped[1:], start[1:]))]
+                    size = [1] * outer + [(1, *samples.shape)[axis] for axis in shown]
+                    yield (*place, *(start[axis] for axis in shown)), samples.reshape(size)
+
+    # A compressed strip is decoded whole, so a file of one huge strip cannot be read in parts.
+    in_parts = series.dataoffset is not None or math.prod(key.chunks) <= 1 << 25
+    in_parts &= shape[outer:] == key.shape and key.imagelength > 1
+    axes = "".join(axis if axis in "TZYXCS" else "?" for axis in series.axes)
+    return Stored(shape, axes, series.dtype, read, pieces if in_parts else None)
+
+
+def _colour_model(page: Any) -> tuple[Callable[[Array], Array] | None, bool, bool]:
+    """How to convert the samples, whether alpha then comes last, and whether the rest is visual."""
+    model, extras, count = page.photometric, list(page.extrasamples), page.samplesperpixel
+    steps: list[Callable[[Array], Array]] = []
+
+    def on_first(bands: int, step: Callable[[Array], Array]) -> None:
+        steps.append(lambda a: np.concatenate([step(a[..., :bands]), a[..., bands:]], axis=-1))
+
+    bits = page.bitspersample
+    if model != PHOTOMETRIC.PALETTE and (isinstance(bits, tuple) or bits < 8):
+        top = 255 if isinstance(bits, tuple) else 2**bits - 1
+        steps.append(lambda a: colours.widened(a.astype(np.uint8), top))
+    if model == PHOTOMETRIC.PALETTE:
+        wide = page.colormap.max() > 255
+        palette = (page.colormap.T >> 8 * wide).astype(np.uint8)
+        if (hidden := _nodata(page)) is not None and count == 1:
+            opaque = np.arange(len(palette)) != hidden
+            palette, extras = np.c_[palette, opaque * 255].astype(np.uint8), [EXTRASAMPLE.UNASSALPHA]
+        on_first(1, lambda index: palette[index[..., 0].astype(np.intp)])
+    elif model == PHOTOMETRIC.MINISWHITE:
+        top = 2**bits - 1 if bits > 8 and page.dtype.kind == "u" else None
+        on_first(1, lambda a: ~a if a.dtype.kind == "i" else (top or full_scale(a.dtype)) - a)
+    elif model == PHOTOMETRIC.SEPARATED and count - len(extras) == 4:
+        profile = page.tags.valueof(PROFILE)
+        on_first(4, lambda inks: colours.from_inks(inks, profile))
+    elif model in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB) and count >= 3:
+        on_first(3, lambda lab: colours.from_lab(lab, model == PHOTOMETRIC.CIELAB))
+    elif model == PHOTOMETRIC.YCBCR and page.compression not in (6, 7):  # JPEG decodes to RGB
+        on_first(3, colours.from_ycbcr)
+    elif model not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR):
+        raise InputError(f"its colour model, {getattr(model, 'name', model)}, is not supported")
+
+    alphas = [i for i, extra in enumerate(extras) if extra != EXTRASAMPLE.UNSPECIFIED]
+    if alphas and (place := alphas[0] - len(extras)) != -1:
+        steps.append(lambda a: np.concatenate([np.delete(a, place, -1), a[..., [place]]], axis=-1))
+    if alphas and extras[alphas[0]] == EXTRASAMPLE.ASSOCALPHA:
+        steps.append(colours.unpremultiplied)
+
+    def convert(samples: Array) -> Array:
+        for step in steps:
+            samples = step(samples)
+        return samples
+
+    visual = model != PHOTOMETRIC.MINISBLACK or count - bool(alphas) == 1
+    return convert if steps else None, bool(alphas), visual
+
+
+def _nodata(page: Any) -> float | None:
+    """From the tag itself, since tifffile gives 0 for one that is absent or near float32's limit."""
+    value = float(page.tags.valueof(NODATA, "nan").strip().replace(",", ".") or "nan")
+    if page.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return float(page.dtype.type(value)) if NODATA in page.tags else None
+    limits = np.iinfo(np.uint8 if page.dtype.kind == "b" else page.dtype)
+    return int(value) if value.is_integer() and limits.min <= value <= limits.max else None
+
+
+def georeferencing(page: Any) -> Metadata:
+    tags = tuple((tag.code, tag.dtype, tag.count, tag.value, True) for tag in page.tags if tag.code in GEOTAGS)
+    scale, ties, matrix = map(page.tags.valueof, (PIXEL_SCALE, TIE_POINTS, MATRIX))
+    if matrix is not None:
+        a, b, _, c, d, e, _, f = np.ravel(matrix)[:8].tolist()
+    elif scale is not None and ties is not None:
+        a, b, d, e = scale[0], 0.0, 0.0, -scale[1]
+        c, f = ties[3] - ties[0] * a, ties[4] - ties[1] * e
+    else:
+        return Metadata(geotags=tags)
+    keys = np.reshape(page.tags.valueof(GEO_KEYS, ()), (-1, 4)).tolist()
+    if [1025, 0, 1, 2] in keys:  # the coordinates are those of pixels' centres
+        c, f = c - (a + b) / 2, f - (d + e) / 2
+    spacing = 1.0, math.hypot(b, e), math.hypot(a, d)
+    return Metadata(geotags=tags, transform=(a, b, c, d, e, f), spacing=spacing)
+
+
+def _scale(file: Any, page: Any) -> Metadata:
+    """A microscope's voxel size, or a scan's resolution."""
+    across, down = page.resolution
+    if file.is_ome:
+        images = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]
+        sizes = (images[0] if isinstance(images, list) else images)["Pixels"]
+        if "PhysicalSizeX" in sizes:
+            keys = [f"PhysicalSize{axis}" if f"PhysicalSize{axis}" in sizes else "PhysicalSizeX" for axis in "ZYX"]
+            spacing = tuple(sizes[key] * MICRONS.get(sizes.get(f"{key}Unit", "µm"), 1) for key in keys)
+            return Metadata(spacing=spacing, unit="µm")
+    elif file.is_imagej:
+        notes = file.imagej_metadata
+        if ("unit" in notes or "spacing" in notes) and across > 0 and down > 0:
+            spacing = abs(float(notes.get("spacing", 1))) or 1.0, 1 / down, 1 / across
+            return Metadata(spacing=spacing, unit=notes.get("unit"), imagej=True)
+    per_inch = {2: 1.0, 3: 2.54}.get(page.resolutionunit) if "XResolution" in page.tags else None
+    dpi = (across * per_inch, down * per_inch) if per_inch and across > 0 and down > 0 else None
+    return Metadata(dpi=dpi, imagej=file.is_imagej)
