@@ -1,5 +1,6 @@
 """An image's dominant colours: its pixels clustered by value alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, Box
 from ..errors import InputError
+from ..render import Display
 from ..scene import Scene
 from ..spaces import Space
 from ..survey import Survey
@@ -25,21 +27,29 @@ RARE = 0.001  # a colour with a smaller share of the pixels joins the nearest do
 class Palette:
     """Dominant colours, the commonest first."""
 
-    picture: Array  # (z, y, x, band); masked pixels are unchanged
+    pictures: list[Array]  # each scene as (z, y, x, band); masked pixels are unchanged
     colours: Array  # (colour, band), in the image's own numbers
+    shown: Array  # the same as 8-bit RGB
     sizes: Array  # in pixels
     space: Space
     stable: bool | None  # whether the bandwidth lies in a stable run; None if it was given
     features: Array  # the distinct colours in that space
     basins: Clustering  # of `features`, rare colours included
+    ranks: Array  # each basin's row in `colours`
+    dominant: Array  # each colour's basin
 
 
-def cluster_colours(scene: Scene, *, bandwidth: float | None = None, **options: Any) -> Palette:
-    """Cluster a picture in L*u*v*, or measurements in the linear space. Options are `cluster`'s."""
-    space = Survey(scene).space(None)
-    pixels, valid = scene.read(Box.of(scene.shape))
-    values = pixels.reshape(-1, scene.bands) if valid is None else pixels[valid]
-    if not len(values):
+def cluster_colours(
+    scenes: Sequence[Scene], *, bandwidth: float | None = None, **options: Any
+) -> Palette:
+    """Cluster pictures in L*u*v*, or measurements in the linear space, to one palette.
+
+    The options are those of `cluster`.
+    """
+    survey = Survey(*scenes)
+    space, frames = survey.space(None), [scene.read(Box.of(scene.shape)) for scene in scenes]
+    parts = [p.reshape(-1, p.shape[3]) if valid is None else p[valid] for p, valid in frames]
+    if not len(values := np.concatenate(parts)):
         raise InputError("every pixel is masked, so there are no colours to cluster")
     distinct, counts, which = _distinct(values, space)
     planes = space.planes(distinct[None, None], None)
@@ -55,18 +65,26 @@ def cluster_colours(scene: Scene, *, bandwidth: float | None = None, **options: 
         if stable is None or len(kept) > 1 or bandwidth <= SPAN[0]:
             break
         bandwidth, stable = rounded(bandwidth / 1.4), False  # one colour is no picture
-    labels = nearest(basins.modes[kept], basins.modes)[basins.labels]
-    sizes = np.bincount(labels, counts).astype(np.int64)
-    planes[:, 0, 0, : len(kept)] = basins.modes[kept].T
-    # Measurements come back as a change from some value, so give each mode one that is near.
-    near = values[np.unique(labels, return_index=True)[1]] if not space.perceptual else values
-    colours = space.pixels(planes, near[None, None, : len(kept)], None)[0, 0]
-    painted = colours.take(labels, axis=0).take(which, axis=0)
-    picture = painted.reshape(pixels.shape) if valid is None else np.array(pixels)
-    if valid is not None:
-        picture[valid] = painted
+    ranks = nearest(basins.modes[kept], basins.modes)
+    sizes = np.bincount(ranks, sizes).astype(np.int64)
     order = np.argsort(-sizes, kind="stable")
-    return Palette(picture, colours[order], sizes[order], space, stable, features, basins)
+    ranks = np.argsort(order)[ranks]
+    labels = ranks[basins.labels]
+    planes[:, 0, 0, : len(kept)] = basins.modes[kept[order]].T
+    # Measurements come back as a change from some value, so give each mode one that is near.
+    near = values[np.unique(labels, return_index=True)[1]]
+    colours = space.pixels(planes, near[None, None], None)[0, 0]
+    painted = colours.take(labels, axis=0).take(which, axis=0)
+    pictures = [np.array(pixels) for pixels, _ in frames]
+    for picture, (_, valid), part in zip(pictures, frames, parts):
+        done, painted = np.split(painted, [len(part)])
+        picture[... if valid is None else valid] = done.reshape(
+            picture.shape if valid is None else part.shape
+        )
+    shown = Display(survey)(colours)
+    return Palette(
+        pictures, colours, shown, sizes[order], space, stable, features, basins, ranks, kept[order]
+    )
 
 
 def _distinct(values: Array, space: Space) -> tuple[Array, Array, Array]:

@@ -23,39 +23,40 @@ def label_colours(count: int) -> Array:
 
 
 def draw(
-    points: Array, result: Clustering, names: Sequence[str], title: str = "",
-    labels: Array | None = None, colours: Array | None = None,
-) -> Any:  # fmt: skip
-    """A matplotlib figure of the first `len(names)` columns.
+    points: Array,
+    result: Clustering,
+    names: Sequence[str],
+    title: str = "",
+    colours: Array | None = None,
+    marked: Array | None = None,
+) -> Any:
+    """A matplotlib figure, with all modes, or those `marked`, numbered from 1.
 
-    One column is drawn against the density, and more than two on their principal axes. If
-    `labels` take the place of the result's own, the modes go unnumbered.
+    One column is drawn against the density, and more than two on their principal axes.
     """
-    figure = require("matplotlib.figure", "plot", "plotting").Figure((8, 6.5), layout="constrained")
-    axes, rng, dims = figure.add_subplot(), np.random.default_rng(0), len(names)
-    shown = rng.permutation(len(points))[:MOST_POINTS]
+    figure, dims, labels = _figure(8), len(names), result.labels
+    axes, shown = figure.add_subplot(), _thinned(len(points))
     paths = result.trace(points[shown[:MOST_PATHS]])
-    numbered, labels = labels is None, result.labels if labels is None else labels
-    colours = label_colours(labels.max() + 1) if colours is None else colours
+    colours = label_colours(result.count) if colours is None else colours
     centre, basis = np.zeros(dims), np.eye(dims)
     if dims > 2:
-        centre = points[shown, :dims].mean(axis=0)
-        basis = np.linalg.eigh(np.cov(points[shown, :dims].T, ddof=0))[1][:, :-3:-1]
+        centre = points[shown].mean(axis=0)
+        basis = np.linalg.eigh(np.cov(points[shown].T, ddof=0))[1][:, :-3:-1]
         names = [f"principal axis {i} of {_listed(names)}" for i in (1, 2)]
 
     def flat(path: Path) -> Array:
         if dims == 1:
             return np.array([path.points[:, 0], path.densities])
-        return np.asarray((path.points[:, :dims] - centre) @ basis).T
+        return np.asarray((path.points - centre) @ basis).T
 
     cloud = Path(points[shown], result.density(points[shown]) if dims == 1 else np.empty(0))
     size = float(np.clip(20_000 / len(shown), 2, 25))
     axes.scatter(*flat(cloud), s=size, c=colours[labels[shown]] / 255, linewidths=0)
     for i, path in enumerate(paths):
         axes.plot(*flat(path), color="black", lw=0.5, alpha=0.45, label=None if i else "paths")
-    modes = flat(Path(result.modes, result.densities))
+    modes = flat(Path(result.modes, result.densities))[:, slice(None) if marked is None else marked]
     axes.scatter(*modes, s=90, marker="X", c="black", edgecolors="white", zorder=3, label="modes")
-    for number, mode in enumerate(modes.T[: MOST_NUMBERS * numbered], 1):
+    for number, mode in enumerate(modes.T[:MOST_NUMBERS], 1):
         box = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8}
         axes.annotate(number, mode, (7, 7), textcoords="offset points", bbox=box)
     # Names come from the user's file, where a dollar sign does not mean mathematics.
@@ -66,6 +67,41 @@ def draw(
         axes.set_aspect("equal", "datalim")  # so that a round window would look round
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
+
+
+def draw_scan(points: Array, faces: Array, labels: Array, title: str = "", up: str = "z") -> Any:
+    """A matplotlib figure of a scan's surfaces, from two sides."""
+    figure, shown = _figure(13), _thinned(len(points))
+    colours = label_colours(labels.max() + 1)[labels] / 255
+    size, extent = float(np.clip(60_000 / len(shown), 2, 25)), np.ptp(points, axis=0)
+    for place, azimuth in (1, -60), (2, 120):
+        axes = figure.add_subplot(1, 2, place, projection="3d")
+        axes.view_init(30, azimuth, vertical_axis=up)
+        if 0 < len(faces) <= 2 * MOST_POINTS:
+            mesh = axes.plot_trisurf(*points.T, triangles=faces, antialiased=False, shade=False)
+            mesh.set_facecolor(colours[faces[:, 0]] * _lighting(points[faces])[:, None])
+        else:
+            axes.scatter(*points[shown].T, s=size, c=colours[shown], linewidths=0, depthshade=False)
+        axes.set_box_aspect(extent.clip(extent.max() / 20), zoom=0.9)
+        axes.set(xlabel="x", ylabel="y", zlabel="z")
+        axes.locator_params(nbins=4)
+    figure.suptitle(_legible(title), parse_math=False)
+    return figure
+
+
+def _lighting(triangles: Array) -> Array:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    facing = np.abs(normals @ [0.48, 0.6, 0.64]) / np.linalg.norm(normals, axis=1).clip(1e-300)
+    return np.asarray(0.6 + 0.39 * facing)
+
+
+def _figure(inches: float) -> Any:
+    figures = require("matplotlib.figure", "plot", "plotting")
+    return figures.Figure((inches, 6.5), layout="constrained")
+
+
+def _thinned(count: int) -> Array:
+    return np.random.default_rng(0).permutation(count)[:MOST_POINTS]
 
 
 def _listed(names: Sequence[str]) -> str:

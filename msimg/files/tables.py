@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -35,8 +36,62 @@ _NUMBERS = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
+class Columns(ABC):
+    names: list[str]
+
+    @property
+    def measured(self) -> list[int]:
+        """The columns to use unless the user names some."""
+        return list(range(len(self.names)))
+
+    def column(self, name: str) -> int:
+        """The column of this name, or else of this number, from 1."""
+        for fold in str, str.casefold:
+            found = [j for j, known in enumerate(self.names) if fold(known) == fold(name.strip())]
+            if len(found) > 1:
+                raise InputError(f"several columns are called {name!r}: give a number, from 1")
+            if found:
+                return found[0]
+        if name.strip().isdecimal() and 1 <= int(name) <= len(self.names):
+            return int(name) - 1
+        raise InputError(f"there is no column {name!r}, only {', '.join(map(repr, self.names))}")
+
+    def place(self, index: int, column: int) -> str:
+        return f"row {index + 1}, column {column + 1}"
+
+    def texts(self, column: int) -> list[str]:
+        raise InputError("an array has no columns of text")
+
+    @abstractmethod
+    def numbers(self, columns: Sequence[int]) -> Array:
+        """As (row, column). A cell that holds no finite number is refused by row and column."""
+
+    @abstractmethod
+    def write(self, path: Path, labels: Array) -> None:
+        """The rows as they came, and a `label` column."""
+
+
+class ArrayTable(Columns):
+    def __init__(self, values: Array, names: Sequence[str] = ()) -> None:
+        if values.dtype.kind not in "buif" or not (values.ndim and values.size):
+            raise InputError(f"it must hold rows of numbers, not {values.shape} of {values.dtype}")
+        self.values = values.reshape(len(values), -1)
+        self.names = list(names) or [f"column{j + 1}" for j in range(self.values.shape[1])]
+
+    def numbers(self, columns: Sequence[int]) -> Array:
+        values = np.asarray(self.values.take(columns, axis=1), np.float64)
+        if len(bad := np.argwhere(~np.isfinite(values))):
+            i, j = bad[0]
+            raise InputError(f"{self.place(i, columns[j])}: {values[i, j]} is not a finite number")
+        return values
+
+    def write(self, path: Path, labels: Array) -> None:
+        rows = ([*map(str, row), str(label)] for row, label in zip(self.values, labels.tolist()))
+        write_rows(path, itertools.chain([[*self.names, "label"]], rows))
+
+
+@dataclass
+class Table(Columns):
     """The file is kept as bytes and parsed when needed, since cells take ten times the room."""
 
     content: bytes
@@ -52,18 +107,6 @@ class Table:
         kept = [j for j in self.numeric if self.names[j].casefold() not in BOOKKEEPING]
         return kept or self.numeric
 
-    def column(self, name: str) -> int:
-        """The column of this name, or else of this number, from 1."""
-        for fold in str, str.casefold:
-            found = [j for j, known in enumerate(self.names) if fold(known) == fold(name.strip())]
-            if len(found) > 1:
-                raise InputError(f"several columns are called {name!r}: give a number, from 1")
-            if found:
-                return found[0]
-        if name.strip().isdecimal() and 1 <= int(name) <= len(self.names):
-            return int(name) - 1
-        raise InputError(f"there is no column {name!r}, only {', '.join(map(repr, self.names))}")
-
     def rows(self) -> Iterator[Row]:
         width = len(self.names)
         for number, cells in _parse(self.content, self.delimiter):
@@ -75,11 +118,14 @@ class Table:
                 cells = (cells + [""] * width)[:width]
             yield number, cells
 
+    def place(self, index: int, column: int) -> str:
+        number = next(itertools.islice(self.rows(), index, None))[0]
+        return f"row {number}, column {column + 1} ({self.names[column]!r})"
+
     def texts(self, column: int) -> list[str]:
         return [cells[column].strip() for _, cells in self.rows()]
 
     def numbers(self, columns: Sequence[int]) -> Array:
-        """As (row, column). A cell that holds no finite number is refused by row and column."""
         decimal, rows, parts = self.decimal or self._find_decimal(columns), self.rows(), []
         while chunk := list(itertools.islice(rows, 1 << 13)):
             cells = [row[j] for _, row in chunk for j in columns]
@@ -121,7 +167,6 @@ class Table:
         return "," if votes[","] > votes["."] else "."
 
     def write(self, path: Path, labels: Array) -> None:
-        """The rows as they came, and a `label` column."""
         names = ["input_label" if name.casefold() == "label" else name for name in self.names]
         rows = ([*cells, str(label)] for (_, cells), label in zip(self.rows(), labels.tolist()))
         write_rows(

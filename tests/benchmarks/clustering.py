@@ -33,12 +33,15 @@ def timed(function, *arguments, **options):
 def compare(count, dims):
     from sklearn.cluster import MeanShift
     from sklearn.metrics import adjusted_rand_score
+    from threadpoolctl import threadpool_limits
 
     points, bandwidth, binned = blobs(count, 5, dims)[0], BANDWIDTHS[dims], count > 10_000
     options = {"bandwidth": bandwidth, "seeds": "cells" if binned else "all"}
     runs = [timed(cluster, points, **options) for _ in range(4)]
     ours, result = min(runs, key=lambda run: run[0])
-    theirs, rival = timed(MeanShift(bandwidth=bandwidth, bin_seeding=binned).fit, points)
+    # In 16 dimensions it starts OpenMP threads for every step, which only slows it down.
+    with threadpool_limits(1):
+        theirs, rival = timed(MeanShift(bandwidth=bandwidth, bin_seeding=binned).fit, points)
     print(
         f"{count:>9,} {dims:>4} {'cells' if binned else 'all':>6} {ours:>8.3f} {theirs:>13.2f} "
         f"{theirs / ours:>6.0f}x {adjusted_rand_score(result.labels, rival.labels_):>6.3f}",
