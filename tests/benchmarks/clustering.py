@@ -39,7 +39,7 @@ def compare(count, dims):
     options = {"bandwidth": bandwidth, "seeds": "cells" if binned else "all"}
     runs = [timed(cluster, points, **options) for _ in range(4)]
     ours, result = min(runs, key=lambda run: run[0])
-    # In 16 dimensions it starts OpenMP threads for every step, which only slows it down.
+    # In 16 dimensions it starts OpenMP threads for every step, which stall on a busy machine.
     with threadpool_limits(1):
         theirs, rival = timed(MeanShift(bandwidth=bandwidth, bin_seeding=binned).fit, points)
     print(
@@ -47,6 +47,15 @@ def compare(count, dims):
         f"{theirs / ours:>6.0f}x {adjusted_rand_score(result.labels, rival.labels_):>6.3f}",
         flush=True,
     )
+
+
+def overlapping():
+    """What starting from cells costs where basins meet in dense data."""
+    from sklearn.metrics import adjusted_rand_score
+
+    points = blobs(10_000, 6, 2, gap=3)[0]
+    labels = [cluster(points, bandwidth=1.2, seeds=seeds).labels for seeds in ("all", "cells")]
+    print(f"overlapping blobs, cells against all points: ARI {adjusted_rand_score(*labels):.3f}")
 
 
 def million(dims):
@@ -70,6 +79,7 @@ def main():
     for count in 10_000, 100_000:
         for dims in BANDWIDTHS:
             compare(count, dims)
+    overlapping()
 
 
 if __name__ == "__main__":
