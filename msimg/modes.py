@@ -62,7 +62,7 @@ class ModeFinder:
         scene, stride = self.scene, self.window.stride
         grid = Box.of(scene.shape).coarse(stride).stop
         modes, fate = device.starts(source), device.fates(block.shape, PENDING)
-        margin = [int(radius * (2 if scene.volume else 4)) + 3 for radius in self.window.radius]
+        margin = [int(radius * device.margin / (1 + scene.volume)) + 3 for radius in self.window.radius]
         while True:  # nothing bounds how far a path goes, so widen the margin until none leaves
             cells = block.coarse(stride).grown(margin, grid)
             thinned = device.upload(*scene.read(cells.fine(stride, scene.shape), stride))

@@ -9,7 +9,7 @@ from .regions import measure
 from .regions.hierarchy import Hierarchy
 from .regions.partition import Partition, Tile, painted
 from .scene import Scene
-from .spaces import as_samples
+from .spaces import as_samples, restore_masked
 from .survey import Survey
 
 LINE = 255, 235, 0  # yellow shows on dark photos, and a dark halo makes it show on light ones
@@ -21,11 +21,7 @@ def mean_colours(partition: Partition, scene: Scene) -> Grid:
 
     def part(tile: Tile, colours: Array) -> Array:
         result = painted(tile, colours)
-        if scene.valid is not None:
-            pixels, valid = scene.read(tile.box)
-            if valid is not None:
-                np.copyto(result, pixels, where=~valid[..., None])
-        return result
+        return result if scene.valid is None else restore_masked(result, *scene.read(tile.box))
 
     return partition.draw(part, (scene.bands,), colours.dtype, colours)
 

@@ -19,13 +19,17 @@ SRGB_TO_XYZ = np.array(
 )
 
 
-def empty_planes(count: int, shape: Ints) -> Array:
-    """Planes whose rows have room for a vector past their end.
+def planes_shape(count: int, shape: Ints) -> Ints:
+    """For planes whose rows have room for a vector past their end.
 
     A row is an odd number of cache lines long, so a window's rows do not evict each other.
     """
     width = (shape[2] + 2 * lanes.MOST_LANES - 1) // lanes.MOST_LANES | 1
-    return np.empty((count, *shape[:2], width * lanes.MOST_LANES), np.float32)
+    return count, *shape[:2], width * lanes.MOST_LANES
+
+
+def empty_planes(count: int, shape: Ints) -> Array:
+    return np.empty(planes_shape(count, shape), np.float32)
 
 
 def unrolled(channels: int) -> int:
@@ -69,7 +73,6 @@ class Space:
         if self.perceptual:
             result = np.empty(original.shape, self.level_type(original.dtype))
             colour.encode(planes, self.encoder(result.dtype), result, Fixed(bands))
-            result = result.astype(original.dtype, copy=False)
         else:
             result = np.empty(original.shape, original.dtype)
             for band in range(bands):  # adding the change keeps the digits that float32 lacks
@@ -77,9 +80,7 @@ class Space:
                 with np.errstate(all="ignore"):
                     moved = original[..., band] + change * np.float64(self.unit / self.scale)
                     result[..., band] = as_samples(moved, original.dtype)
-        if valid is not None:
-            np.copyto(result, original, where=~valid[..., None])
-        return result
+        return restore_masked(result, original, valid)
 
     def _measure(self, pixels: Array, band: int) -> Array:
         with np.errstate(all="ignore"):
@@ -108,6 +109,13 @@ class Space:
         curve, matrix = _inverse_response(self.profile, dtype)
         gain = max(self.unit, 1e-9)
         return Colour(curve, _rows(matrix), gain, gain / self.chroma, self.name == "lab")
+
+
+def restore_masked(result: Array, original: Array, valid: Array | None) -> Array:
+    result = result.astype(original.dtype, copy=False)
+    if valid is not None:
+        np.copyto(result, original, where=~valid[..., None])
+    return result
 
 
 def as_samples(values: Array, dtype: np.dtype[Any]) -> Array:

@@ -15,6 +15,7 @@ class Device:
     """Arrays that these methods pass to each other lie in the device's own memory."""
 
     block_work = 1 << 23, 1 << 28  # the least and the most for a block, in values read per step
+    margin = 4  # the first guess at how far paths go, in radii
 
     def __init__(self, space: Space, window: Window, profile: int) -> None:
         self.space, self.window, self.profile = space, window, profile

@@ -22,11 +22,9 @@ from .window import (
     count_in_pixels,
     follow_sample,
     has_arrived,
-    is_inside,
-    leaves,
     nearby_sample,
-    sample_weight,
-    window_start,
+    place_window,
+    sum_window,
 )
 
 BATCH = 64
@@ -114,9 +112,13 @@ def climb(
         for at in range(0, live, lanes.width()):
             for lane in range(min(lanes.width(), live - at)):
                 slot = unsigned(at + lane)
-                _sum_window(
-                    samples, window, state, slot, centre, differences, sums,
-                    channels, volume, profile,
+                for c in range(channels):
+                    centre[c] = lanes.splat(state[VALUE + c * BATCH + slot])
+                corner = CORNER + slot
+                sum_window(
+                    samples, window, _get(state, FIRST + slot), _get(state, COUNT + slot),
+                    (state[corner], state[corner + BATCH], state[corner + 2 * BATCH]),
+                    centre, differences, sums, channels, volume, profile,
                 )  # fmt: skip
                 for term in range(4 + channels):
                     group[term * lanes.width() + lane] = sums[term]
@@ -202,77 +204,14 @@ def _place_windows(samples: Samples, window: Window, state: Array, at: int, volu
     """Find the samples under the windows of the slots from `at` on, cut to the box."""
     fate = lanes.load(state, FATE + at)
     for axis in range(0 if volume else 1, 3):
-        row, side, length = at + axis * BATCH, window.side[axis], f32(samples.shape[axis])
+        row = at + axis * BATCH
         anchor, offset = lanes.load(state, ANCHOR + row), lanes.load(state, OFFSET + row)
-        first = window_start(anchor, offset, window.radius[axis])
-        fate = lanes.where(leaves(first, side, samples.low[axis], samples.high[axis]), PENDING, fate)
-        last = lanes.least(first + f32(side), length)
-        first = lanes.least(lanes.most(first, 0), length - f32(1))
+        first, count, corner, leaves = place_window(samples, window, axis, anchor, offset)
+        fate = lanes.where(leaves, PENDING, fate)
         lanes.store(state, FIRST + row, first)
-        lanes.store(state, COUNT + row, lanes.most(last - first, 1))
-        lanes.store(state, CORNER + row, (first - anchor - offset) * window.pitch[axis])
+        lanes.store(state, COUNT + row, count)
+        lanes.store(state, CORNER + row, corner)
     lanes.store(state, FATE + at, fate)
-
-
-@helper
-def _sum_window(
-    samples: Samples,
-    window: Window,
-    state: Array,
-    slot: int,
-    centre: Any,
-    differences: Any,
-    sums: Any,
-    channels: int,
-    volume: int,
-    profile: int,
-) -> None:
-    """Sum over one slot's window: the weights, then the weighted offsets from its centre."""
-    planes, (pitch_z, pitch_y, pitch_x) = samples.planes, window.pitch
-    _, depth, height, stride = planes.shape
-    zero, one = lanes.splat(0), lanes.splat(1)
-    for c in range(channels):
-        centre[c] = lanes.splat(state[VALUE + c * BATCH + slot])
-    for term in range(4 + channels):
-        sums[term] = zero
-    z, y, x = _get(state, FIRST + slot)
-    slices, rows, columns = _get(state, COUNT + slot)
-    dz = state[CORNER + slot] if volume else f32(0)
-    corner = ((z * height if volume else 0) + y) * stride + x
-    while True:
-        dx = lanes.fma(lanes.lane_numbers(), pitch_x, state[CORNER + 2 * BATCH + slot])
-        top = corner
-        while True:
-            dy = lanes.splat(state[CORNER + BATCH + slot])
-            across = lanes.fma(dx, dx, dz * dz)
-            total, at, end = zero, top, top + rows * stride
-            while True:
-                lanes.keep_rolled()
-                differences[0] = lanes.load(planes, at) - centre[0]
-                alike = differences[0] * differences[0]
-                for c in range(1, channels):
-                    sample = lanes.load(planes, at + c * depth * height * stride)
-                    differences[c] = sample - centre[c]
-                    alike = lanes.fma(differences[c], differences[c], alike)
-                near = lanes.fma(dy, dy, across)
-                inside = is_inside(near, alike, window.hs, profile)
-                w = sample_weight(near, alike, window.hs, profile, one)
-                total = lanes.add_where(inside, w, one, total)
-                sums[2] = lanes.add_where(inside, w, dy, sums[2])
-                for c in range(channels):
-                    sums[4 + c] = lanes.add_where(inside, w, differences[c], sums[4 + c])
-                dy, at = dy + pitch_y, at + stride
-                if at == end:
-                    break
-            sums[0] = sums[0] + total
-            sums[1] = lanes.fma(total, dz, sums[1]) if volume else zero
-            sums[3] = lanes.fma(total, dx, sums[3])
-            dx, top = dx + pitch_x * f32(lanes.width()), top + lanes.width()
-            if top >= corner + columns:
-                break
-        slices, dz, corner = slices - 1, dz + pitch_z, corner + height * stride
-        if not (volume and slices):
-            break
 
 
 @helper

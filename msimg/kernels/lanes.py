@@ -89,7 +89,7 @@ def add_where(condition: Any, weight: Vector, term: Vector, total: Vector) -> Ve
 @helper
 def unsigned(index: int) -> int:
     """An index that is not negative, in a form that lets the compiler see so."""
-    return index & 0x3FFF_FFFF_FFFF_FFFF
+    return int(index) & 0x3FFF_FFFF_FFFF_FFFF
 
 
 @helper

@@ -44,28 +44,83 @@ class Samples(NamedTuple):
 
 
 @helper
-def window_start(anchor: Vector, offset: Vector, radius: float) -> Vector:
-    """The first sample along one axis that the window can hold."""
-    return anchor + lanes.floor(offset - radius) + f32(1)
-
-
-@helper
-def leaves(first: Vector, side: int, low: float, high: float) -> Any:
+def place_window(
+    samples: Samples, window: Window, axis: int, anchor: Vector, offset: Vector
+) -> tuple[Vector, Vector, Vector, Any]:
+    """Along one axis, cut to the box: a window's first sample, how many it spans, and the first's
+    distance from the centre. Last comes whether it needs samples that the box lacks."""
+    side, length = f32(window.side[axis]), f32(samples.shape[axis])
+    first = anchor + lanes.floor(offset - window.radius[axis]) + f32(1)
     # One sample to spare, since rounding can let the next one into the window.
-    return (first < low) | (high < first + f32(side + 1))
+    leaves = (first < samples.low[axis]) | (samples.high[axis] < first + side + f32(1))
+    last = lanes.least(first + side, length)
+    first = lanes.least(lanes.most(first, f32(0)), length - f32(1))
+    corner = (first - anchor - offset) * window.pitch[axis]
+    return first, lanes.most(last - first, f32(1)), corner, leaves
 
 
 @helper
-def is_inside(near: Vector, alike: Vector, hs: float, profile: int) -> Any:
-    """Whether a sample at these squared distances in position and value is in the window."""
-    return (near < hs * hs * support(profile)) & (alike < support(profile))
+def sum_window(
+    samples: Samples,
+    window: Window,
+    first: Ints,
+    count: Ints,
+    offset: tuple[float, ...],
+    centre: Any,
+    differences: Any,
+    sums: Any,
+    channels: int,
+    volume: int,
+    profile: int,
+) -> None:
+    """Sum the weights over a window, then the weighted offsets in z, y, x and value, lane by lane.
 
-
-@helper
-def sample_weight(near: Vector, alike: Vector, hs: float, profile: int, one: Vector) -> Vector:
-    if profile == FLAT:
-        return one
-    return weight(profile, near * (f32(1) / (hs * hs)), one) * weight(profile, alike, one)
+    The window has `count` samples from `first`, which lies at `offset` from the `centre`.
+    """
+    planes, (pitch_z, pitch_y, pitch_x) = samples.planes, window.pitch
+    _, depth, height, stride = planes.shape
+    zero, one, area = lanes.splat(0), lanes.splat(1), window.hs * window.hs
+    for term in range(4 + channels):
+        sums[term] = zero
+    (z, y, x), (slices, rows, columns) = first, count
+    dz = offset[0] if volume else f32(0)
+    corner = ((z * height if volume else 0) + y) * stride + x
+    while True:
+        dx = lanes.fma(lanes.lane_numbers(), pitch_x, offset[2])
+        top = corner
+        while True:
+            dy = lanes.splat(offset[1])
+            across = lanes.fma(dx, dx, dz * dz)
+            total, at, end = zero, top, top + rows * stride
+            while True:
+                lanes.keep_rolled()
+                differences[0] = lanes.load(planes, at) - centre[0]
+                alike = differences[0] * differences[0]
+                for c in range(1, channels):
+                    sample = lanes.load(planes, at + c * depth * height * stride)
+                    differences[c] = sample - centre[c]
+                    alike = lanes.fma(differences[c], differences[c], alike)
+                near = lanes.fma(dy, dy, across)
+                inside = (near < area * support(profile)) & (alike < support(profile))
+                w = one
+                if profile != FLAT:
+                    w = weight(profile, near * (f32(1) / area), one) * weight(profile, alike, one)
+                total = lanes.add_where(inside, w, one, total)
+                sums[2] = lanes.add_where(inside, w, dy, sums[2])
+                for c in range(channels):
+                    sums[4 + c] = lanes.add_where(inside, w, differences[c], sums[4 + c])
+                dy, at = dy + pitch_y, at + stride
+                if at == end:
+                    break
+            sums[0] = sums[0] + total
+            sums[1] = lanes.fma(total, dz, sums[1]) if volume else zero
+            sums[3] = lanes.fma(total, dx, sums[3])
+            dx, top = dx + pitch_x * f32(lanes.width()), top + lanes.width()
+            if top >= corner + columns:
+                break
+        slices, dz, corner = slices - 1, dz + pitch_z, corner + height * stride
+        if not (volume and slices):
+            break
 
 
 @helper
