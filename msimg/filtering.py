@@ -78,4 +78,6 @@ def filter(
 def filter_scene(scene: Scene, settings: Settings, workspace: Workspace) -> Grid:
     finder = ModeFinder(scene, settings)
     shape = scene.pixels.shape
-    return workspace.assemble(shape, scene.pixels.dtype, finder.filtered, workspace.tiles(shape), share=0.9)
+    return workspace.assemble(
+        shape, scene.pixels.dtype, finder.filtered, workspace.tiles(shape), share=0.9
+    )

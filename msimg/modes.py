@@ -62,7 +62,9 @@ class ModeFinder:
         scene, stride = self.scene, self.window.stride
         grid = Box.of(scene.shape).coarse(stride).stop
         modes, fate = device.starts(source), device.fates(block.shape, PENDING)
-        margin = [int(radius * device.margin / (1 + scene.volume)) + 3 for radius in self.window.radius]
+        margin = [
+            int(radius * device.margin / (1 + scene.volume)) + 3 for radius in self.window.radius
+        ]
         while True:  # nothing bounds how far a path goes, so widen the margin until none leaves
             cells = block.coarse(stride).grown(margin, grid)
             thinned = device.upload(*scene.read(cells.fine(stride, scene.shape), stride))
@@ -73,7 +75,9 @@ class ModeFinder:
                 sample_fate = device.fates(cells.shape, ARRIVED)
                 device.request_modes(fate, sample_fate)
                 device.climb(samples, cells.start, sample_modes, sample_fate, False)
-                escaped = device.follow(samples, block.start, modes, fate, sample_modes, sample_fate)
+                escaped = device.follow(
+                    samples, block.start, modes, fate, sample_modes, sample_fate
+                )
             if not escaped:
                 return modes
             margin = [2 * length for length in margin]
@@ -92,7 +96,9 @@ def _window(scene: Scene, settings: Settings, profile: int) -> Window:
     side = tuple(math.ceil(2 * r) for r in radius)
     pitch = tuple(p * step for p, step in zip(scene.pitch, stride))
     side = side if scene.volume else (1, *side[1:])
-    return Window(hs, pitch, radius, side, stride, float(options.tol), min(options.max_iter, 1 << 22))
+    return Window(
+        hs, pitch, radius, side, stride, float(options.tol), min(options.max_iter, 1 << 22)
+    )
 
 
 def _samples(planes: Any, cells: Box, grid: Ints) -> Samples:

@@ -65,7 +65,9 @@ def detail_level(detail: str | float) -> float:
 
 def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
     if value not in choices:
-        raise OptionError(f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}")
+        raise OptionError(
+            f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}"
+        )
 
 
 def check_positive(name: str, value: Any) -> None:
@@ -78,12 +80,27 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
         raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
-def with_flags(summary: dict[str, Any]) -> str:
-    """The end of a message: the flags that reproduce a run with these resolved settings."""
+def flags(summary: dict[str, Any]) -> str:
+    """The flags that reproduce a run with these resolved settings."""
     usual, words = Options(), []
     for name, value in summary.items():
         if value is not None and value != getattr(usual, name, value):
-            text = f" {value:.12g}" if isinstance(value, float) else "" if value is True else f" {value}"
+            text = (
+                f" {value:.12g}"
+                if isinstance(value, float)
+                else ""
+                if value is True
+                else f" {value}"
+            )
             words.append(f"--{name.replace('_', '-')}{text}")
-    span = f"(scale: 100 is {100 / summary['scale']:.5g} units) " if summary["space"] == "linear" else ""
-    return f"{span}with {' '.join(words)}"
+    return " ".join(words)
+
+
+def with_flags(summary: dict[str, Any]) -> str:
+    """The end of a run's message."""
+    span = (
+        f"(scale: 100 is {100 / summary['scale']:.5g} units) "
+        if summary["space"] == "linear"
+        else ""
+    )
+    return f"{span}with {flags(summary)}"

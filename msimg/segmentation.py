@@ -39,14 +39,18 @@ class Segmentation:
         """The rule that was used, and every option as it was resolved."""
         return self._segments.summary()
 
-    def cut(self, *, detail: str | float | None = None, segments: int | None = None) -> "Segmentation":
+    def cut(
+        self, *, detail: str | float | None = None, segments: int | None = None
+    ) -> "Segmentation":
         """Another level of the hierarchy, without filtering again. Levels nest."""
         return Segmentation(self._segments.cut(detail, segments), self._layout, self._jobs)
 
     def mean(self) -> Array:
         """The image with each segment in its mean colour, in the same shape and type."""
         with threads.budget(self._jobs):
-            return self._layout.picture(render.mean_colours(self._segments.partition, self._segments.scene))
+            return self._layout.picture(
+                render.mean_colours(self._segments.partition, self._segments.scene)
+            )
 
     def overlay(self) -> Array:
         """The boundaries over the image, as 8-bit RGB with channels last."""

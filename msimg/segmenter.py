@@ -50,7 +50,11 @@ class Segments:
         summary = {"rule": "hierarchy" if self.hierarchy else "textbook", **self.settings.summary()}
         summary["min_size"] = int(options.min_size)
         if self.hierarchy:
-            summary |= {"detail": options.detail, "segments": options.segments, "soft": options.soft}
+            summary |= {
+                "detail": options.detail,
+                "segments": options.segments,
+                "soft": options.soft,
+            }
         return summary
 
 

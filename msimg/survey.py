@@ -68,7 +68,9 @@ class Survey:
     def noise(self, space: Space) -> Array:
         """Each channel's standard deviation of noise, in the units of the space."""
         pixels, valid = self._runs
-        clipped = [(pixels == end).all(axis=(1, 2)) for end in (self._values.min(), self._values.max())]
+        clipped = [
+            (pixels == end).all(axis=(1, 2)) for end in (self._values.min(), self._values.max())
+        ]
         pixels = pixels[valid.all(axis=1) & ~clipped[0] & ~clipped[1]]
         if not len(pixels) or pixels.shape[1] < 3:
             return np.zeros(self.scene.bands)

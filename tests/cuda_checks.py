@@ -22,7 +22,9 @@ def simulate():
         assert np.abs(result - naive.mean_shift_filter(image, **settings)).max() < 0.05 * 8.3
     photo, mask = quantise(five_regions()[4:12, 20:29]), holes((8, 9))
     for picture, options in (photo, {"fast": True, "mask": mask}), (photo[..., 0], {}):
-        cpu, gpu = (msimg.filter(picture, hs=3.2, hr=4, device=d, **options) for d in ("cpu", "cuda"))
+        cpu, gpu = (
+            msimg.filter(picture, hs=3.2, hr=4, device=d, **options) for d in ("cpu", "cuda")
+        )
         assert np.abs(cpu.astype(int) - gpu).max() <= 1
         assert not np.array_equal(gpu, picture)
 
@@ -44,7 +46,9 @@ def compile_for_hopper():
     pixels, count = np.zeros((*ints, 3), np.uint8), np.zeros(1, np.int32)
     samples = Samples(planes, ints, ints, (one,) * 3, (one,) * 3)
     window = Window(one, (one,) * 3, (one,) * 3, ints, ints, one, 1)
-    colour = Space("luv").decoder(pixels.dtype)._replace(matrix=(one,) * 9, lightness=one, chroma=one)
+    colour = (
+        Space("luv").decoder(pixels.dtype)._replace(matrix=(one,) * 9, lightness=one, chroma=one)
+    )
     for kernel, arguments in [
         (kernels.climber(3, False, False, 0), (samples, window, ints, planes, fate, count)),
         (kernels.climber(7, True, True, 2), (samples, window, ints, planes, fate, count)),

@@ -61,3 +61,32 @@ def same_partition(a, b):
 def agreement(labels, truth):
     """The share of pixels that lie in the label that overlaps their true region most."""
     return sum(np.bincount(labels[truth == t]).max() for t in np.unique(truth)) / truth.size
+
+
+def merge(classes, values, likeness, min_size):
+    """Components of equal class; one round of joining; then rounds of absorbing."""
+    from scipy.sparse import coo_array, csgraph
+    from skimage import measure
+
+    def united(labels, pairs):
+        count = labels.max() + 1
+        graph = coo_array((np.ones(len(pairs)), np.reshape(pairs, (-1, 2)).T), (count, count))
+        return measure.label(csgraph.connected_components(graph)[1][labels], connectivity=1)
+
+    def distance(labels, a, b):
+        return abs(np.float32(values[labels == a].mean()) - np.float32(values[labels == b].mean()))
+
+    labels = measure.label(classes, connectivity=1)
+    pairs = np.unique(neighbour_pairs(labels), axis=0)
+    labels = united(labels, [pair for pair in pairs if distance(labels, *pair) < likeness])
+    while True:
+        pairs, choices = np.unique(neighbour_pairs(labels), axis=0), []
+        for small in np.flatnonzero(np.bincount(labels.ravel()) < min_size):
+            others = np.setdiff1d(pairs[(pairs == small).any(axis=1)], small)
+            if len(others):
+                choices.append(
+                    (small, min(others, key=lambda other: distance(labels, small, other)))
+                )
+        if not choices:
+            return labels
+        labels = united(labels, choices)

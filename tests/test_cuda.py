@@ -21,7 +21,9 @@ needs_the_extra = pytest.mark.skipif(
 
 def python(*arguments, **environment):
     command, root = [sys.executable, *map(str, arguments)], Path(__file__).parents[1]
-    return subprocess.run(command, cwd=root, env=os.environ | environment, capture_output=True, text=True)
+    return subprocess.run(
+        command, cwd=root, env=os.environ | environment, capture_output=True, text=True
+    )
 
 
 @pytest.fixture
@@ -70,7 +72,9 @@ def test_a_card_agrees_with_the_cpu_and_with_itself(card, options):
 def test_a_card_takes_bands_volumes_and_masks(card, shape, channels, fast):
     image = patches(shape, channels)
     options = {"hs": 4.6, "mask": holes(shape), "channel_axis": -1, "fast": fast}
-    cpu, gpu = (msimg.filter(image, hr=12, space="raw", device=d, **options) for d in ("cpu", "cuda"))
+    cpu, gpu = (
+        msimg.filter(image, hr=12, space="raw", device=d, **options) for d in ("cpu", "cuda")
+    )
     assert np.mean(np.linalg.norm(cpu - gpu, axis=-1) < 0.6) >= 0.999
 
 

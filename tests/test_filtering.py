@@ -24,7 +24,9 @@ def test_agrees_with_the_reference(kernel, channels, shape, spacing):
     assert np.array_equal(result[~mask], image[~mask])
 
 
-@pytest.mark.parametrize(("channels", "hs", "max_iter"), [(12, 3.3, 100), (3, 50, 100), (3, 9.5, 2)])
+@pytest.mark.parametrize(
+    ("channels", "hs", "max_iter"), [(12, 3.3, 100), (3, 50, 100), (3, 9.5, 2)]
+)
 def test_many_channels_wide_windows_and_few_steps(channels, hs, max_iter):
     image = patches((20, 41), channels, noise=1)
     result = msimg.filter(image, hs=hs, hr=9, space="raw", channel_axis=-1, max_iter=max_iter)
@@ -95,7 +97,9 @@ def test_constant_images_come_back(dtype, shape):
 def test_masked_pixels_do_not_bleed():
     image, mask = quantise(five_regions()), holes((64, 96))
     other = np.where(mask[..., None], image, image + 5)
-    assert np.array_equal(msimg.filter(image, mask=mask)[mask], msimg.filter(other, mask=mask)[mask])
+    assert np.array_equal(
+        msimg.filter(image, mask=mask)[mask], msimg.filter(other, mask=mask)[mask]
+    )
     assert np.array_equal(msimg.filter(image, mask=np.zeros((64, 96), bool)), image)
 
 

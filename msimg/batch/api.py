@@ -17,7 +17,9 @@ Place: TypeAlias = str | os.PathLike[str]
 T = TypeVar("T")
 
 
-def filter_files(inputs: Place | Iterable[Place], output: Place | None = None, **flags: Any) -> list[Report]:
+def filter_files(
+    inputs: Place | Iterable[Place], output: Place | None = None, **flags: Any
+) -> list[Report]:
     """Do what `msimg filter` does, with its flags as keywords, such as `hs=8, memory="2GB"`.
 
     Returns a report for each input. If any fails, the rest are finished and MsimgError is raised.
@@ -25,12 +27,16 @@ def filter_files(inputs: Place | Iterable[Place], output: Place | None = None, *
     return _process("filter", inputs, output, flags)
 
 
-def segment_files(inputs: Place | Iterable[Place], output: Place | None = None, **flags: Any) -> list[Report]:
+def segment_files(
+    inputs: Place | Iterable[Place], output: Place | None = None, **flags: Any
+) -> list[Report]:
     """Do what `msimg segment` does. See `filter_files`."""
     return _process("segment", inputs, output, flags)
 
 
-def edge_files(inputs: Place | Iterable[Place], output: Place | None = None, **flags: Any) -> list[Report]:
+def edge_files(
+    inputs: Place | Iterable[Place], output: Place | None = None, **flags: Any
+) -> list[Report]:
     """Do what `msimg edge` does. See `filter_files`."""
     return _process("edge", inputs, output, flags)
 
@@ -41,17 +47,22 @@ def take(cls: type[T], flags: dict[str, Any]) -> T:
     return cls(**{name: flags.pop(name) for name in names if name in flags})
 
 
+def reading(flags: dict[str, Any]) -> Reading:
+    flags["mask"] = None if flags.get("mask") is None else Path(flags["mask"])
+    return take(Reading, flags)
+
+
 def image_task(command: str, flags: dict[str, Any]) -> ImageTask:
-    if flags.get("mask"):
-        flags["mask"] = Path(flags["mask"])
-    settings = take(Options, flags), take(Reading, flags)
+    settings = take(Options, flags), reading(flags)
     if command == "segment":
         emit = flags.pop("emit", None) or ()
         return SegmentTask(*settings, emit.split(",") if isinstance(emit, str) else emit)
     return FilterTask(*settings) if command == "filter" else EdgeTask(*settings)
 
 
-def _process(command: str, inputs: Place | Iterable[Place], output: Place | None, flags: dict[str, Any]) -> list[Report]:
+def _process(
+    command: str, inputs: Place | Iterable[Place], output: Place | None, flags: dict[str, Any]
+) -> list[Report]:
     flags["output"] = output
     task, naming, running = image_task(command, flags), take(Naming, flags), take(Running, flags)
     if flags:

@@ -30,7 +30,9 @@ def segment_and_emit(
     survey = Survey(*image.scenes)
     first = segment_scene(image.scenes[0], survey, options, workspace)
     settled = replace(first.settings.options, hs=first.settings.hs, hr=first.settings.hr)
-    results = [first] + [segment_scene(scene, survey, settled, workspace) for scene in image.scenes[1:]]
+    results = [first] + [
+        segment_scene(scene, survey, settled, workspace) for scene in image.scenes[1:]
+    ]
 
     def emit(kind: str, path: Path) -> None:
         if kind == "csv" or kind in SHAPES:
@@ -64,11 +66,15 @@ def _raster(kind: str, results: list[Segments], original: Result) -> Result:
             return partition.paint(render.palette(partition.count))
         return partition.labels() if kind == "labels" else result.edges()
 
-    frames = [frame._replace(pixels=draw(result)) for result, frame in zip(results, original.frames)]
+    frames = [
+        frame._replace(pixels=draw(result)) for result, frame in zip(results, original.frames)
+    ]
     if kind == "mean":
         return replace(original, frames=frames)
     # The rest are drawings, to which the input's alpha, no-data value and profile do not apply.
-    profile = original.metadata.profile if kind == "overlay" and results[0].scene.bands == 3 else None
+    profile = (
+        original.metadata.profile if kind == "overlay" and results[0].scene.bands == 3 else None
+    )
     metadata = replace(original.metadata, profile=profile, nodata=0 if kind == "labels" else None)
     return replace(
         original,
@@ -85,13 +91,17 @@ def _emit_regions(kind: str, path: Path, results: list[Segments], metadata: Meta
 
     if kind == "svg":
         (result,) = results
-        colours = render.Display(Survey(result.scene))(measure.means(result.partition, result.scene))
+        colours = render.Display(Survey(result.scene))(
+            measure.means(result.partition, result.scene)
+        )
         regions.write_svg(path, result.partition, colours, metadata.profile)
     elif kind == "csv":
         frames = range(len(results)) if len(results) > 1 else [None]
         regions.write_csv(path, (_table(r, metadata, t) for r, t in zip(results, frames)))
     else:
-        regions.write_layer(path, results[0].partition, _table(results[0], metadata, None), metadata)
+        regions.write_layer(
+            path, results[0].partition, _table(results[0], metadata, None), metadata
+        )
 
 
 def _table(result: Segments, metadata: Metadata, frame: int | None) -> dict[str, Array]:
@@ -100,7 +110,9 @@ def _table(result: Segments, metadata: Metadata, frame: int | None) -> dict[str,
         a, b, c, d, e, f = metadata.transform
         column, row = table["centroid_x"] + 0.5, table["centroid_y"] + 0.5
         table |= {"map_x": a * column + b * row + c, "map_y": d * column + e * row + f}
-    elif metadata.header is not None and (metadata.header["sform_code"] or metadata.header["qform_code"]):
+    elif metadata.header is not None and (
+        metadata.header["sform_code"] or metadata.header["qform_code"]
+    ):
         voxel = [table.get(f"centroid_{axis}", 0 * table["area"]) for axis in "xyz"]
         world = metadata.header.get_best_affine() @ [*voxel, np.ones(result.partition.count)]
         table |= {f"map_{axis}": values for axis, values in zip("xyz", world)}

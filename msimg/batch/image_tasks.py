@@ -1,8 +1,7 @@
 """`filter`, `segment` and `edge`, from one file to its outputs."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,7 +9,6 @@ from ..engine.memory import Memory
 from ..engine.workspace import Workspace
 from ..errors import OptionError
 from ..files import formats
-from ..files.raster import Frame
 from ..files.reading import Image, Reading, Source, open_stored
 from ..filtering import filter_scene
 from ..options import Options, check_choice, with_flags
@@ -52,15 +50,13 @@ class ImageTask:
         if suffix and (suffix not in formats.WRITERS if rasters else suffix[1:] not in kinds):
             raise OptionError(f"{', '.join(rasters or kinds)} cannot be written as {suffix}")
         usual = (formats.identify(path) or ("gdal", ".tif"))[1]
-        if usual == ".png" and self.reading.spacing and len(self.reading.spacing) == 3:
-            usual = ".tif"
         endings = dict.fromkeys(rasters, suffix or usual)
         if "labels" in rasters and not suffix and usual == ".png":
             endings["labels"] = ".tif"
         return [Output(kind, TAGS[kind], endings.get(kind, f".{kind}")) for kind in kinds]
 
     def identity(self) -> list[Any]:
-        return [asdict(self.options), *{**asdict(self.reading), "mask": self.reading.mask}.values()]
+        return [asdict(self.options), *asdict(self.reading).values()]
 
     def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Outcome:
         source = Source(open_stored(path), self.reading)
@@ -68,7 +64,9 @@ class ImageTask:
         if resources.client and not room.tiled:
             mask = self.reading.mask and self.reading.mask.absolute()
             task = replace(self, reading=replace(self.reading, mask=mask))
-            future = resources.client.submit(_run_on_worker, _Parcel(task, path, targets), pure=False)
+            future = resources.client.submit(
+                _run_on_worker, _Parcel(task, path, targets), pure=False
+            )
             outcome: Outcome = future.result()
             return outcome
         with room.workspace() as workspace:

@@ -49,7 +49,9 @@ def find(task: Task, named: Sequence[Path], recursive: bool, output: Path | None
 
     listed: dict[tuple[str, str], Input] = {}
     for path in named:
-        for item in search(path, Path(), {os.path.realpath(path)}) if _is_folder(path) else [Input(path)]:
+        for item in (
+            search(path, Path(), {os.path.realpath(path)}) if _is_folder(path) else [Input(path)]
+        ):
             listed.setdefault((os.path.realpath(item.path.parent), item.path.name), item)
     sources = {os.path.realpath(item.path) for item in listed.values()}
     for item in listed.values():

@@ -38,7 +38,9 @@ def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], 
         raise OptionError("a suffix cannot name a folder: use -o for that")
     single = output if output and _names_a_file(task, os.fspath(naming.output or "")) else None
     if single:
-        if suffix and formats.WRITERS.get(suffix, suffix) != formats.WRITERS.get(formats.suffix_of(single), formats.suffix_of(single)):
+        if suffix and formats.WRITERS.get(suffix, suffix) != formats.WRITERS.get(
+            formats.suffix_of(single), formats.suffix_of(single)
+        ):
             raise OptionError(f"the format {naming.format} contradicts the name {single}")
         suffix = formats.suffix_of(single)
     elif output and os.path.exists(output) and not output.is_dir():
@@ -53,7 +55,11 @@ def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], 
         except (OSError, InputError) as error:
             job.error = error
             wanted.append([])
-    protected = {_identity(path) for path in [*(job.input for job in jobs), *task.identity()] if isinstance(path, Path)} - {None}
+    protected = {
+        _identity(path)
+        for path in [*(job.input for job in jobs), *task.identity()]
+        if isinstance(path, Path)
+    } - {None}
 
     if single:
         if len(jobs) > 1 or any(len(outputs) > 1 for outputs in wanted):
@@ -68,7 +74,9 @@ def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], 
     for job in jobs:
         for target in job.targets.values():
             if _identity(target) in protected:
-                job.error = InputError(f"its output {target} is an input, which is never overwritten")
+                job.error = InputError(
+                    f"its output {target} is an input, which is never overwritten"
+                )
     return jobs, found
 
 
@@ -79,7 +87,11 @@ def _names_a_file(task: Task, name: str) -> bool:
 
 
 def _give_names(
-    jobs: list[Job], inputs: list[Input], wanted: list[list[Output]], folder: Path | None, tag: str | None
+    jobs: list[Job],
+    inputs: list[Input],
+    wanted: list[list[Output]],
+    folder: Path | None,
+    tag: str | None,
 ) -> None:
     """Inputs whose names would clash get their own suffix added, then their folder's name."""
 
@@ -87,13 +99,19 @@ def _give_names(
         path, branch, _ = inputs[index]
         stem, outputs = formats.stem_of(path), wanted[index]
         kind, parent = formats.suffix_of(path).replace(".", "_"), path.absolute().parent.name
-        stem = (stem, stem + kind, f"{parent}_{stem}", f"{parent}_{stem}{kind}_{index + 1}")[attempt]
+        stem = (stem, stem + kind, f"{parent}_{stem}", f"{parent}_{stem}{kind}_{index + 1}")[
+            attempt
+        ]
         for item in outputs:
             ending = item.tag if tag is None else tag + item.tag * (len(outputs) > 1)
-            jobs[index].targets[item.kind] = (folder / branch if folder else path.parent) / (stem + ending + item.suffix)
+            jobs[index].targets[item.kind] = (folder / branch if folder else path.parent) / (
+                stem + ending + item.suffix
+            )
 
     def keys(job: Job) -> set[str]:  # as a file system that ignores case would see them
-        places = (os.path.join(os.path.realpath(path.parent), path.name) for path in job.targets.values())
+        places = (
+            os.path.join(os.path.realpath(path.parent), path.name) for path in job.targets.values()
+        )
         return {unicodedata.normalize("NFC", place).casefold() for place in places}
 
     clashing = list(range(len(jobs)))

@@ -20,7 +20,9 @@ LARGEST_TILE = 1 << 20  # pixels
 
 
 class Room:
-    def __init__(self, source: Source, targets: list[Path], segments: bool, resources: Resources) -> None:
+    def __init__(
+        self, source: Source, targets: list[Path], segments: bool, resources: Resources
+    ) -> None:
         self.source, self.resources, self.folder = source, resources, targets[0].parent
         memory, size, pixels = resources.memory, source.stored.nbytes, math.prod(source.shape[:4])
         per_tile = TILE_PIXEL + 16 * source.shape[4]
@@ -31,10 +33,14 @@ class Room:
         if not self.tiled:
             return
         suffixes = [formats.suffix_of(target) for target in targets]
-        whole = [s for s in suffixes if s in (*formats.WRITERS, ".svg") and s not in formats.STREAMED]
+        whole = [
+            s for s in suffixes if s in (*formats.WRITERS, ".svg") and s not in formats.STREAMED
+        ]
         if not memory.holds(PROCESS + 3 * size) and (whole or not source.streams):
-            cause = f"{whole[0]} cannot be written in tiles: use --format tif" if source.streams else (
-                "it cannot be read in tiles: convert it to a tiled TIFF"
+            cause = (
+                f"{whole[0]} cannot be written in tiles: use --format tif"
+                if source.streams
+                else ("it cannot be read in tiles: convert it to a tiled TIFF")
             )
             raise InputError(
                 f"{source.size_in_words} need {in_words(PROCESS + 3 * size)} of memory, "

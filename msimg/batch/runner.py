@@ -68,7 +68,9 @@ def run(
                 from ..engine.tiled import connect
 
                 client = stack.enter_context(connect(running.scheduler))
-                count = count or max(sum(client.nthreads().values()) * (len(jobs) > 1), threads.cores())
+                count = count or max(
+                    sum(client.nthreads().values()) * (len(jobs) > 1), threads.cores()
+                )
         scratch = None if running.scratch is None else Path(running.scratch)
         resources = Resources(Memory(running.memory), running.tile, scratch, client, len(jobs) == 1)
 

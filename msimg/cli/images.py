@@ -57,7 +57,9 @@ def segment(**flags: Any) -> None:
 
 @click.command()
 @group(_first, options.levels)
-@option("--soft", "Draw every boundary in the grey of its strength. Any threshold gives closed lines.")
+@option(
+    "--soft", "Draw every boundary in the grey of its strength. Any threshold gives closed lines."
+)
 @_last
 def edge(**flags: Any) -> None:
     """Draw the boundaries of segments.

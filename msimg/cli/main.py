@@ -10,7 +10,13 @@ from .. import __version__
 from ..errors import MsimgError, OptionError
 from .console import complain
 
-COMMANDS = {"filter": "images", "segment": "images", "edge": "images", "cluster": "cluster", "tune": "tune"}
+COMMANDS = {
+    "filter": "images",
+    "segment": "images",
+    "edge": "images",
+    "cluster": "cluster",
+    "tune": "tune",
+}
 
 
 class Commands(click.Group):
@@ -20,7 +26,9 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f".{COMMANDS[cmd_name]}", __package__), cmd_name)
+        command: click.Command = getattr(
+            importlib.import_module(f".{COMMANDS[cmd_name]}", __package__), cmd_name
+        )
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -40,7 +48,9 @@ class Commands(click.Group):
             sys.exit(1)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(__version__, prog_name="msimg")
 def cli() -> None:
     """Mean shift smoothing, segmentation and clustering.

@@ -91,27 +91,68 @@ filtering = group(
         type=click.Choice(SPACES),
     ),
     option("--fast", "Approximate, at a cost that does not grow with hs."),
-    option("--max-iter", "The most steps of a path. Lowering it saves time and smooths less.", default=100, metavar="N"),
-    option("--tol", "A step this short, in bandwidths, ends a path. Raising it saves time.", default=0.01, metavar="T"),
-    option("--device", "Filter on the CPU or on an NVIDIA GPU.", type=click.Choice(DEVICES), default="cpu"),
+    option(
+        "--max-iter",
+        "The most steps of a path. Lowering it saves time and smooths less.",
+        default=100,
+        metavar="N",
+    ),
+    option(
+        "--tol",
+        "A step this short, in bandwidths, ends a path. Raising it saves time.",
+        default=0.01,
+        metavar="T",
+    ),
+    option(
+        "--device",
+        "Filter on the CPU or on an NVIDIA GPU.",
+        type=click.Choice(DEVICES),
+        default="cpu",
+    ),
 )
-min_size = option("--min-size", "The fewest pixels of a segment. Raising it absorbs specks.", default=20, metavar="N")
+min_size = option(
+    "--min-size",
+    "The fewest pixels of a segment. Raising it absorbs specks.",
+    default=20,
+    metavar="N",
+)
 levels = group(
     min_size,
     option(
         "--detail",
         "coarse, medium, fine, or 0 to 1. Raising it gives more segments. [default: medium]",
         callback=_detail,
-        shell_complete=lambda ctx, param, start: [name for name in DETAILS if name.startswith(start)],
+        shell_complete=lambda ctx, param, start: [
+            name for name in DETAILS if name.startswith(start)
+        ],
         metavar="D",
     ),
     option("--segments", "Exactly this many segments.", type=int, metavar="N"),
 )
 reading = group(
-    option("--mask", "An image of the same size. Pixels that are zero in it take no part.", type=PATH, metavar="FILE"),
-    option("--bands", "Use only these bands, counted from 1, such as 4,3,2.", type=Listed(int), metavar="B,..."),
-    option("--axes", "What a file's axes are, if it does not say: ZYX, TYX, CYX, YXC...", metavar="AXES"),
-    option("--spacing", "The size of a voxel, in place of the file's.", type=Listed(float), metavar="Z,Y,X"),
+    option(
+        "--mask",
+        "An image of the same size. Pixels that are zero in it take no part.",
+        type=PATH,
+        metavar="FILE",
+    ),
+    option(
+        "--bands",
+        "Use only these bands, counted from 1, such as 4,3,2.",
+        type=Listed(int),
+        metavar="B,...",
+    ),
+    option(
+        "--axes",
+        "What a file's axes are, if it does not say: ZYX, TYX, CYX, YXC...",
+        metavar="AXES",
+    ),
+    option(
+        "--spacing",
+        "The size of a voxel, in place of the file's.",
+        type=Listed(float),
+        metavar="Z,Y,X",
+    ),
     option("--per-slice", "Treat a volume's slices as separate images."),
 )
 tiles = group(
@@ -120,17 +161,30 @@ tiles = group(
         "Work in tiles rather than use more than this, such as 2GB. [default: 70% of what is free]",
         metavar="SIZE",
     ),
-    option("--tile", "Work in tiles of this many pixels a side. The result is the same.", type=int, metavar="N"),
-    option("--scratch", "The folder for tiles' temporary files. [default: the output's]", type=PATH, metavar="DIR"),
+    option(
+        "--tile",
+        "Work in tiles of this many pixels a side. The result is the same.",
+        type=int,
+        metavar="N",
+    ),
+    option(
+        "--scratch",
+        "The folder for tiles' temporary files. [default: the output's]",
+        type=PATH,
+        metavar="DIR",
+    ),
     option("--scheduler", "Send the work to this Dask scheduler.", metavar="ADDRESS"),
 )
 jobs = option("-j --jobs", "The most threads to use. [default: all cores]", type=int, metavar="N")
+force = option("--force", "Replace files that are not msimg's own results.")
 quiet = option("-q --quiet", "Print errors only.")
 batch = group(
     option("-r --recursive", "Search folders within folders, and mirror the tree under -o."),
     option("--format", "The outputs' format, such as png or tif.", metavar="EXT"),
-    option("--suffix", "What to add to each name, in place of _filtered and the like.", metavar="TEXT"),
-    option("--force", "Replace files that are not msimg's own results."),
+    option(
+        "--suffix", "What to add to each name, in place of _filtered and the like.", metavar="TEXT"
+    ),
+    force,
     option("--resume", "Skip what is already done for the same input and settings."),
     option("--dry-run", "List the outputs, and write nothing."),
     option("--json as_json", "Print an object for each input, in place of the outputs' paths."),

@@ -22,7 +22,7 @@ PIPE = "-"
 def run_batch(task: Task, flags: dict[str, Any], finish: bool = True) -> list[Report]:
     """`flags` are those of `options.inputs`, `options.batch` and perhaps `options.tiles`.
 
-    Unless `finish` is off, the outputs' paths are printed. Exits if anything failed.
+    With `finish` off, standard output is left to the caller. Exits if anything failed.
     """
     names, as_json = flags["inputs"], flags.get("as_json", False)
     naming, running = take(Naming, flags), take(Running, flags)
@@ -51,7 +51,10 @@ def run_batch(task: Task, flags: dict[str, Any], finish: bool = True) -> list[Re
                 with open(paths[0], "wb") as copy:
                     shutil.copyfileobj(source, copy)
             if piped_out:
-                naming, running = replace(naming, output=spool / "out"), replace(running, recorded=False)
+                naming, running = (
+                    replace(naming, output=spool / "out"),
+                    replace(running, recorded=False),
+                )
         jobs, found = plan(task, paths, naming)
         if piped_out:
             _check_pipe(jobs)
@@ -67,10 +70,15 @@ def run_batch(task: Task, flags: dict[str, Any], finish: bool = True) -> list[Re
                 if report.error:
                     complain(f"{name}: {report.error}")
                 elif report.status != "planned":
-                    console.say(f"{name}: {'already done' if report.status == 'skipped' else report.message}")
-                if as_json:
+                    console.say(
+                        f"{name}: {'already done' if report.status == 'skipped' else report.message}"
+                    )
+                if not finish:
+                    for path in report.outputs:
+                        console.say(f"wrote {path}")
+                elif as_json:
                     _print([_as_json(name, report).encode()])
-                elif finish and not piped_out:
+                elif not piped_out:
                     _print([os.fsencode(path) for path in report.outputs])
 
         console.total = len(jobs)
@@ -90,8 +98,12 @@ def _check_pipe(jobs: list[Job]) -> None:
     targets = [path for job in jobs for path in job.targets.values()]
     if len(jobs) > 1 or len(targets) > 1 or any(path.suffix == ".zarr" for path in targets):
         raise OptionError("standard output takes one file, so -o must name a folder")
-    if sys.stdout.isatty() and any(path.suffix not in (".csv", ".svg", ".geojson") for path in targets):
-        raise OptionError("binary data never goes to a terminal: redirect it, or name a file with -o")
+    if sys.stdout.isatty() and any(
+        path.suffix not in (".csv", ".svg", ".geojson") for path in targets
+    ):
+        raise OptionError(
+            "binary data never goes to a terminal: redirect it, or name a file with -o"
+        )
 
 
 def _print(lines: list[bytes]) -> None:

@@ -37,7 +37,9 @@ def open_device() -> type[Device]:
     try:
         from . import cuda_kernels  # noqa: F401
     except AttributeError as error:
-        raise MsimgError(f"numba-cuda does not work with NumPy {np.__version__}: install 'numpy<2.5'") from error
+        raise MsimgError(
+            f"numba-cuda does not work with NumPy {np.__version__}: install 'numpy<2.5'"
+        ) from error
     warnings.filterwarnings("ignore", message=".*Grid size .* will likely result")
     return Cuda
 
@@ -64,7 +66,9 @@ class Cuda(Device):
             ) from failure[1]
 
     def upload(self, pixels: Array, valid: Array | None) -> Any:
-        if not self.space.perceptual:  # a subtraction and a product, which the CPU does as it copies
+        if (
+            not self.space.perceptual
+        ):  # a subtraction and a product, which the CPU does as it copies
             return pixels, valid
         mask = np.ones((1, 1, 1), bool) if valid is None else valid
         return pixels, valid, self._send(self.space.levels(pixels)), self._send(mask)
@@ -75,10 +79,18 @@ class Cuda(Device):
         return result
 
     def planes(self, source: Any) -> Any:
-        return self._decoded(source, 0) if self.space.perceptual else self._send(super().planes(source))
+        return (
+            self._decoded(source, 0)
+            if self.space.perceptual
+            else self._send(super().planes(source))
+        )
 
     def starts(self, source: Any) -> Any:
-        return self._decoded(source, 3) if self.space.perceptual else self._send(super().starts(source))
+        return (
+            self._decoded(source, 3)
+            if self.space.perceptual
+            else self._send(super().starts(source))
+        )
 
     def pixels(self, modes: Any, source: Any) -> Array:
         if not self.space.perceptual:

@@ -41,7 +41,9 @@ def _teach_the_compiler() -> None:
     from numba.cuda.extending import overload
 
     def define(function: Any, body: Any) -> None:
-        overload(function, {"forceinline": True}, strict=False, prefer_literal=True)(lambda *_: body)
+        overload(function, {"forceinline": True}, strict=False, prefer_literal=True)(
+            lambda *_: body
+        )
 
     def total(value: float) -> float:
         mask = ((1 << GROUP) - 1) << (cuda.laneid & -GROUP)
@@ -123,7 +125,9 @@ def climber(channels: int, volume: bool, snap: bool, profile: int) -> Any:
                     changed += step * step
                 if (volume and behind) or above or beside:
                     outcome, moving = PENDING, False
-                elif has_arrived(deep * deep + down * down + across * across, changed, steps, window):
+                elif has_arrived(
+                    deep * deep + down * down + across * across, changed, steps, window
+                ):
                     moving, steps = snap, f32(-1)  # the fast filter looks for a sample once more
             if not moving:
                 lanes.total(steps)  # wait until the whole group has read what is now overwritten
@@ -178,7 +182,9 @@ def encode(modes: Array, colour: Colour, pixels: Array) -> None:
         u, v = modes[3 + channels // 2, z, y, x], modes[2 + channels, z, y, x]
         positions = from_features(colour, modes[3, z, y, x], u, v, channels)
         for c in range(channels):
-            pixels[z, y, x, c] = level_at(colour.curve, positions[c] if positions[c] > 0 else f32(0))
+            pixels[z, y, x, c] = level_at(
+                colour.curve, positions[c] if positions[c] > 0 else f32(0)
+            )
 
 
 @_compiled
@@ -203,6 +209,8 @@ def follow_samples(
     z, y, x = _place(fate.shape)
     if z < len(fate):
         channels = len(modes) - 3
-        follow_sample(samples, stride, origin, modes, fate, z, y, x, sample_modes, sample_fate, channels)
+        follow_sample(
+            samples, stride, origin, modes, fate, z, y, x, sample_modes, sample_fate, channels
+        )
         if fate[z, y, x] == PENDING:
             cuda.atomic.add(escaped, 0, 1)

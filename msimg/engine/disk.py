@@ -44,7 +44,9 @@ class DiskArray:
 
     def __setitem__(self, index: tuple[slice, ...], value: Array) -> None:
         with open(self.path, "r+b") as file:
-            for position, run in self._runs(self._spans(index), np.ascontiguousarray(value, self.dtype)):
+            for position, run in self._runs(
+                self._spans(index), np.ascontiguousarray(value, self.dtype)
+            ):
                 file.seek(position)
                 file.write(run)
 

@@ -20,7 +20,10 @@ _SIGNATURES = {
     rb"P[1-7]\s": ("pnm", ".png"),
     rb"\x93NUMPY": ("npy", ".npy"),
     rb".{344}n\+1\0|....n\+2\0": ("nifti", ".nii"),
-    rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51|\s*(<\?xml[^>]*>\s*)?<VRTDataset|EHFA_HEADER": ("gdal", ".tif"),
+    rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51|\s*(<\?xml[^>]*>\s*)?<VRTDataset|EHFA_HEADER": (
+        "gdal",
+        ".tif",
+    ),
 }
 WRITERS = {
     ".png": "png",
@@ -76,5 +79,7 @@ def module(name: str) -> Any:
 def write(path: Path, result: Result) -> None:
     name = WRITERS[suffix_of(path)]
     if result.metadata.geotags and name != "tiff_writer":
-        logging.getLogger("msimg").info(f"{suffix_of(path)} does not keep georeferencing; .tif does")
+        logging.getLogger("msimg").info(
+            f"{suffix_of(path)} does not keep georeferencing; .tif does"
+        )
     module(name).write(path, result)

@@ -32,9 +32,13 @@ def open_image(path: Path) -> Stored:
             raise InputError("it holds several data sets: pick one with gdal_translate or a VRT")
         shape, dtype = dataset.shape, np.result_type(*dataset.dtypes)
         roles = [role.name for role in dataset.colorinterp]
-        palette = np.array(list(dataset.colormap(1).values()), np.uint8) if roles == ["palette"] else None
+        palette = (
+            np.array(list(dataset.colormap(1).values()), np.uint8) if roles == ["palette"] else None
+        )
         has_mask = [flag.name for flag in dataset.mask_flag_enums[0]] == ["per_dataset"]
-        metadata = replace(_georeferencing(dataset), nodata=dataset.nodata if palette is None else None)
+        metadata = replace(
+            _georeferencing(dataset), nodata=dataset.nodata if palette is None else None
+        )
 
     def layer(bands: int, dtype: Any, method: str) -> Stored:
         def part(dataset: Any, box: Box) -> Array:
@@ -71,7 +75,11 @@ def _georeferencing(dataset: Any) -> Metadata:
     points, points_crs = dataset.gcps
     if dataset.crs is None and dataset.transform.is_identity and not points:
         return Metadata()
-    place = {"gcps": points, "crs": points_crs} if points else {"transform": dataset.transform, "crs": dataset.crs}
+    place = (
+        {"gcps": points, "crs": points_crs}
+        if points
+        else {"transform": dataset.transform, "crs": dataset.crs}
+    )
     content = io.BytesIO()
     with rasterio.open(content, "w", "GTiff", 1, 1, 1, dtype="uint8", **place):
         pass

@@ -51,7 +51,9 @@ def write(path: Path, result: Result) -> None:
         affine = np.diag([*(result.metadata.spacing or (1, 1, 1))[::-1], 1])
         image = nibabel.Nifti1Image(voxels, affine, dtype=voxels.dtype)
     else:
-        kind = nibabel.Nifti2Image if isinstance(source, nibabel.Nifti2Header) else nibabel.Nifti1Image
+        kind = (
+            nibabel.Nifti2Image if isinstance(source, nibabel.Nifti2Header) else nibabel.Nifti1Image
+        )
         image = kind(voxels, None, source, dtype=voxels.dtype)
         image.header["cal_min"] = image.header["cal_max"] = 0
         image.header.extensions.clear()  # these may hold a scanner's patient data

@@ -28,7 +28,9 @@ def open_image(path: Path) -> Stored:
     )
 
 
-def slabs(read: Callable[[tuple[slice, ...]], Array], shape: Ints, unit: int = 1) -> Iterator[Piece]:
+def slabs(
+    read: Callable[[tuple[slice, ...]], Array], shape: Ints, unit: int = 1
+) -> Iterator[Piece]:
     """An array in parts that are contiguous in C order, and multiples of `unit` thick."""
     axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= SLAB)
     step = -(-SLAB // math.prod(shape[axis + 1 :]) // unit) * unit

@@ -43,7 +43,9 @@ def open_image(path: Path) -> Stored:
             return np.broadcast_to(colours.widened(deep, 2**bits - 1), shape)
         with Image.open(path) as image:
             stills = ImageSequence.Iterator(image) if frames > 1 else [image]
-            planes = [np.asarray(still if still.mode == mode else still.convert(mode)) for still in stills]
+            planes = [
+                np.asarray(still if still.mode == mode else still.convert(mode)) for still in stills
+            ]
         return (np.stack(planes) if frames > 1 else planes[0]).reshape(shape)
 
     return Stored(
@@ -76,7 +78,9 @@ def write(path: Path, result: Result) -> None:
     name, modern = suffix[1:].upper(), suffix in (".webp", ".avif")
     if result.labels is not None and suffix != ".bmp":
         raise cannot_hold(name, "labels without changing them")
-    frames = picture_frames(result, name, alpha=modern, deep=False, animated=modern or suffix == ".gif")
+    frames = picture_frames(
+        result, name, alpha=modern, deep=False, animated=modern or suffix == ".gif"
+    )
     settings = dict(_SETTINGS.get(suffix, {}))
     if metadata.profile:
         if suffix in (".bmp", ".gif"):

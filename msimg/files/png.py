@@ -74,11 +74,17 @@ def _chunks(path: Path) -> dict[bytes, bytes]:
 
 
 def write(path: Path, result: Result) -> None:
-    frames = np.ascontiguousarray(picture_frames(result, "PNG", alpha=True, deep=True, animated=True))
+    frames = np.ascontiguousarray(
+        picture_frames(result, "PNG", alpha=True, deep=True, animated=True)
+    )
     metadata, extra = result.metadata, b""
     options = {"level": 1, "filter": imagecodecs.PNG.FILTER.UP}
     if len(frames) > 1:
-        colour = imagecodecs.APNG.COLOR_TYPE.RGB if frames.shape[3] > 2 else imagecodecs.APNG.COLOR_TYPE.GRAY
+        colour = (
+            imagecodecs.APNG.COLOR_TYPE.RGB
+            if frames.shape[3] > 2
+            else imagecodecs.APNG.COLOR_TYPE.GRAY
+        )
         delay = metadata.milliseconds or 100
         content = imagecodecs.apng_encode(frames, photometric=colour, delay=delay, **options)
     else:
@@ -93,4 +99,9 @@ def write(path: Path, result: Result) -> None:
 
 
 def _chunk(name: bytes, content: bytes) -> bytes:
-    return struct.pack(">I", len(content)) + name + content + struct.pack(">I", zlib.crc32(name + content))
+    return (
+        struct.pack(">I", len(content))
+        + name
+        + content
+        + struct.pack(">I", zlib.crc32(name + content))
+    )

@@ -101,7 +101,11 @@ class Result:
             return pixels, None
         floats, nodata = pixels.dtype.kind == "f", self.metadata.nodata
         if nodata is not None and (hit := pixels == nodata).any():
-            pixels = np.where(hit if valid is None else hit & valid[..., None], _beside(nodata, pixels.dtype), pixels)
+            pixels = np.where(
+                hit if valid is None else hit & valid[..., None],
+                _beside(nodata, pixels.dtype),
+                pixels,
+            )
         if valid is not None and (nodata is not None or not alpha):
             blank = nodata if nodata is not None else np.nan if floats else 0
             pixels = np.where(valid[..., None], pixels, np.array(blank, pixels.dtype))
@@ -114,7 +118,9 @@ class Result:
     def whole(self, alpha: bool) -> Array:
         """In ORDER."""
         times, depth = self.shape[:2]
-        planes = [self.window(t, z, np.s_[:], np.s_[:], alpha)[0] for t, z in np.ndindex(times, depth)]
+        planes = [
+            self.window(t, z, np.s_[:], np.s_[:], alpha)[0] for t, z in np.ndindex(times, depth)
+        ]
         stack = planes[0] if len(planes) == 1 else np.stack(planes)
         return stack.reshape(times, depth, *planes[0].shape)
 
@@ -128,7 +134,9 @@ class Result:
 
 def _beside(value: float, dtype: np.dtype[Any]) -> Any:
     if dtype.kind == "f":
-        return dtype.type(value * (1 - 1e-3 if dtype.itemsize == 2 else 1 - 1e-6) or np.finfo(dtype).tiny)
+        return dtype.type(
+            value * (1 - 1e-3 if dtype.itemsize == 2 else 1 - 1e-6) or np.finfo(dtype).tiny
+        )
     return dtype.type(value - 1 if value == np.iinfo(dtype).max else value + 1)
 
 

@@ -31,7 +31,9 @@ class Reading:
     def __post_init__(self) -> None:
         axes = (self.axes or "YX").upper().replace("S", "C")
         if len(set(axes)) < len(axes) or not {"Y", "X"} <= set(axes) <= set(ORDER):
-            raise OptionError(f"axes must be Y, X and any of T, Z and C, each once, not {self.axes!r}")
+            raise OptionError(
+                f"axes must be Y, X and any of T, Z and C, each once, not {self.axes!r}"
+            )
         if self.bands is not None and min(self.bands, default=0) < 1:
             raise OptionError("bands are counted from 1")
         if self.spacing is not None:
@@ -73,7 +75,10 @@ class Source:
 
     @property
     def size_in_words(self) -> str:
-        return " x ".join(str(n) for i, n in enumerate(self.shape[3::-1]) if n > 1 or i < 2) + " pixels"
+        return (
+            " x ".join(str(n) for i, n in enumerate(self.shape[3::-1]) if n > 1 or i < 2)
+            + " pixels"
+        )
 
     def load(self, workspace: Workspace) -> Image:
         stored, reading = self.stored, self.reading
@@ -87,7 +92,8 @@ class Source:
             for z in range(split)
         ]
         bands = frames[0].pixels.shape[3]
-        visual = (stored.visual or reading.bands is not None) and bands in (1, 3)
+        paged = stored.axes.endswith("YX") and bands > 1  # channels on separate pages are not RGB
+        visual = ((stored.visual and not paged) or reading.bands is not None) and bands in (1, 3)
         metadata = stored.metadata
         profile = colours.usable_profile(metadata.profile, bands) if visual else None
         metadata = replace(metadata, profile=profile if reading.bands is None else None)
@@ -96,10 +102,20 @@ class Source:
         if reading.spacing is not None:
             if len(reading.spacing) < 3 and frames[0].pixels.shape[0] > 1:
                 raise InputError("it is a volume, so --spacing takes three numbers: Z,Y,X")
-            metadata = replace(metadata, spacing=full_spacing(reading.spacing, len(reading.spacing)))
+            metadata = replace(
+                metadata, spacing=full_spacing(reading.spacing, len(reading.spacing))
+            )
         spacing, mapped = metadata.spacing or (1.0, 1.0, 1.0), bool(metadata.geotags)
         scenes = [
-            Scene(frame.pixels, frame.valid, spacing, visual, metadata.profile, mapped, bool(metadata.spacing))
+            Scene(
+                frame.pixels,
+                frame.valid,
+                spacing,
+                visual,
+                metadata.profile,
+                mapped,
+                bool(metadata.spacing),
+            )
             for frame in frames
         ]
         return Image(scenes, Result(frames, self._kept_axes(), split, visual, None, metadata))
@@ -129,7 +145,9 @@ class Source:
         """The file's own mask and the user's, each with a grid for one time point or for all."""
         if own := self.stored.mask:
             with _decoding():
-                yield Source(replace(own, orientation=self.stored.orientation), Reading())._grids(workspace)
+                yield Source(replace(own, orientation=self.stored.orientation), Reading())._grids(
+                    workspace
+                )
         if path := self.reading.mask:
             try:
                 stored = open_stored(path)
@@ -138,17 +156,26 @@ class Source:
                 mask = Source(stored, Reading(axes=axes if named else None))
                 sizes = mask.shape[1:4] if stored.orientation < 5 else (1, *mask.shape[3:1:-1])
                 if sizes != shape or mask.shape[0] not in (1, self.shape[0]):
-                    raise InputError(f"it has {mask.size_in_words}, but the image has {self.size_in_words}")
+                    raise InputError(
+                        f"it has {mask.size_in_words}, but the image has {self.size_in_words}"
+                    )
                 frames = mask.load(workspace).original.frames
             except (MsimgError, OSError) as error:
-                raise InputError(f"the mask {path}: {getattr(error, 'strerror', None) or error}") from error
+                raise InputError(
+                    f"the mask {path}: {getattr(error, 'strerror', None) or error}"
+                ) from error
             yield [frame.pixels for frame in frames]
             if all(frame.valid is not None for frame in frames):
                 yield [frame.valid for frame in frames if frame.valid is not None]
 
-    def _frame(self, grid: Grid, masks: list[Grid], z: int, split: int, workspace: Workspace) -> Frame:
+    def _frame(
+        self, grid: Grid, masks: list[Grid], z: int, split: int, workspace: Workspace
+    ) -> Frame:
         """One time point, or slice `z` of it if it is `split`."""
-        convert, has_alpha = self.stored.convert, self.stored.alpha and (self.reading.axes is None or self.stored.axes != "YXS")
+        convert, has_alpha = (
+            self.stored.convert,
+            self.stored.alpha and (self.reading.axes is None or self.stored.axes != "YXS"),
+        )
         bands, nodata = self.reading.bands, self.stored.metadata.nodata
         shape = (1 if split > 1 else grid.shape[0], *grid.shape[1:3])
 
@@ -159,7 +186,9 @@ class Source:
                 pixels, alpha = pixels[..., :-1], pixels[..., -1]
             if bands is not None:
                 if max(bands) > pixels.shape[3]:
-                    raise InputError(f"it has {pixels.shape[3]} bands, so there is no band {max(bands)}")
+                    raise InputError(
+                        f"it has {pixels.shape[3]} bands, so there is no band {max(bands)}"
+                    )
                 pixels = pixels[..., np.subtract(bands, 1)]
             shown = [mask[index] != 0 for mask in masks]
             shown = [mask if mask.ndim == 3 else ~in_all_bands(~mask) for mask in shown]
@@ -170,7 +199,10 @@ class Source:
         if not (changed or masks or nodata is not None or probe.dtype.kind == "f"):
             return Frame(grid)
         pixels = workspace.empty((*shape, probe.shape[3]), probe.dtype) if changed else grid
-        valid, alpha = workspace.empty(shape, bool), workspace.empty(shape, probe.dtype) if has_alpha else None
+        valid, alpha = (
+            workspace.empty(shape, bool),
+            workspace.empty(shape, probe.dtype) if has_alpha else None,
+        )
 
         def fill(box: Box) -> bool:
             values, present, opacity = part(box)
@@ -214,7 +246,11 @@ def _axes(stored: Stored, reading: Reading) -> str:
     if axes in ("???", "?YX") and 1 in stored.shape[::2]:
         return "ZYX" if stored.shape[0] == 1 else "YXC"
     if "?" in axes or ("C" in axes and "S" in axes):
-        example = "ZYX for a volume, TYX for frames, or CYX or YXC for bands" if count == 3 else "ZYXC or TZYX"
+        example = (
+            "ZYX for a volume, TYX for frames, or CYX or YXC for bands"
+            if count == 3
+            else "ZYXC or TZYX"
+        )
         raise InputError(
             f"it does not say what the axes of its shape {stored.shape} are: "
             f"name them with --axes, such as {example}"

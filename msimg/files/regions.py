@@ -22,7 +22,9 @@ def write_csv(path: Path, tables: Iterable[dict[str, Array]]) -> None:
         for number, table in enumerate(tables):
             if not number:
                 file.write(",".join(table) + "\n")
-            line = ",".join("%d" if column.dtype.kind == "i" else "%.12g" for column in table.values())
+            line = ",".join(
+                "%d" if column.dtype.kind == "i" else "%.12g" for column in table.values()
+            )
             for start in range(0, len(table["label"]), ROWS):
                 rows = zip(*(column[start : start + ROWS].tolist() for column in table.values()))
                 file.write("\n".join(map(line.__mod__, rows)) + "\n")
@@ -55,11 +57,15 @@ def write_svg(path: Path, partition: Partition, colours: Array, profile: bytes |
             f'viewBox="0 0 {width} {height}" fill-rule="evenodd" shape-rendering="crispEdges">\n'
         )
         for label, outline in enumerate(outlines, 1):
-            file.write(f'<path id="segment-{label}" fill="#{bytes(colours[label]).hex()}" d="{outline}"/>\n')
+            file.write(
+                f'<path id="segment-{label}" fill="#{bytes(colours[label]).hex()}" d="{outline}"/>\n'
+            )
         file.write("</svg>\n")
 
 
-def write_layer(path: Path, partition: Partition, table: dict[str, Array], metadata: Metadata) -> None:
+def write_layer(
+    path: Path, partition: Partition, table: dict[str, Array], metadata: Metadata
+) -> None:
     """GeoPackage in the raster's coordinates, or GeoJSON in longitude and latitude."""
     pyogrio = require("pyogrio", "gis", f"writing {path.suffix}")
     warnings.filterwarnings("ignore", "'crs' was not provided")

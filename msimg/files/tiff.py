@@ -60,11 +60,15 @@ def open_image(path: Path) -> Stored:
         number = max(images, key=lambda i: file.series[i].size)
         series = file.series[number]
         if sum(4 * file.series[i].size > series.size for i in images) > 1:  # beyond thumbnails
-            raise InputError(f"it holds {len(images)} separate images: save each in a file of its own")
+            raise InputError(
+                f"it holds {len(images)} separate images: save each in a file of its own"
+            )
         page = series.keyframe
         convert, alpha, visual = _colour_model(page)
         metadata = replace(
-            georeferencing(page) if any(code in page.tags for code in GEOTAGS) else _scale(file, page),
+            georeferencing(page)
+            if any(code in page.tags for code in GEOTAGS)
+            else _scale(file, page),
             profile=page.tags.valueof(PROFILE),
             nodata=_nodata(page) if convert is None or page.photometric in (1, 2) else None,
         )
@@ -72,7 +76,7 @@ def open_image(path: Path) -> Stored:
             _layer(path, file, number),
             convert=convert,
             alpha=alpha,
-            visual=visual and "C" not in series.axes,
+            visual=visual,
             orientation=int(page.tags.valueof(ORIENTATION, 1)),
             mask=_layer(path, file, kinds.index(MASK)) if MASK in kinds else None,
             metadata=metadata,
@@ -98,15 +102,21 @@ def _layer(path: Path, file: Any, number: int) -> Stored:
             series = file.series[number]
             if series.dataoffset is not None:
                 dtype = np.dtype(file.byteorder + series.dtype.char)
-                yield from slabs(DiskArray(path, shape, dtype, series.dataoffset).__getitem__, shape)
+                yield from slabs(
+                    DiskArray(path, shape, dtype, series.dataoffset).__getitem__, shape
+                )
                 return
             # A page is (planes, depth, y, x, samples), of which the series shows those not of 1.
             shown = [axis for axis, n in enumerate(key.shaped) if n > 1 or axis in (2, 3)]
             for place, page in zip(np.ndindex(shape[:outer]), series.pages):
-                for samples, start, size in page.segments(maxworkers=threads.count(), buffersize=1 << 24):
+                for samples, start, size in page.segments(
+                    maxworkers=threads.count(), buffersize=1 << 24
+                ):
                     if samples is None:  # a sparse file leaves out what has no data
                         samples = np.full(size, _nodata(key) or 0, series.dtype)
-                    samples = samples[tuple(slice(n - a) for n, a in zip(key.shaped[1:], start[1:]))]
+                    samples = samples[
+                        tuple(slice(n - a) for n, a in zip(key.shaped[1:], start[1:]))
+                    ]
                     size = [1] * outer + [(1, *samples.shape)[axis] for axis in shown]
                     yield (*place, *(start[axis] for axis in shown)), samples.reshape(size)
 
@@ -134,7 +144,10 @@ def _colour_model(page: Any) -> tuple[Callable[[Array], Array] | None, bool, boo
         palette = (page.colormap.T >> 8 * wide).astype(np.uint8)
         if (hidden := _nodata(page)) is not None and count == 1:
             opaque = np.arange(len(palette)) != hidden
-            palette, extras = np.c_[palette, opaque * 255].astype(np.uint8), [EXTRASAMPLE.UNASSALPHA]
+            palette, extras = (
+                np.c_[palette, opaque * 255].astype(np.uint8),
+                [EXTRASAMPLE.UNASSALPHA],
+            )
         on_first(1, lambda index: palette[index[..., 0].astype(np.intp)])
     elif model == PHOTOMETRIC.MINISWHITE:
         top = 2**bits - 1 if bits > 8 and page.dtype.kind == "u" else None
@@ -175,7 +188,11 @@ def _nodata(page: Any) -> float | None:
 
 
 def georeferencing(page: Any) -> Metadata:
-    tags = tuple((tag.code, tag.dtype, tag.count, tag.value, True) for tag in page.tags if tag.code in GEOTAGS)
+    tags = tuple(
+        (tag.code, tag.dtype, tag.count, tag.value, True)
+        for tag in page.tags
+        if tag.code in GEOTAGS
+    )
     scale, ties, matrix = map(page.tags.valueof, (PIXEL_SCALE, TIE_POINTS, MATRIX))
     if matrix is not None:
         a, b, _, c, d, e, _, f = np.ravel(matrix)[:8].tolist()
@@ -198,8 +215,13 @@ def _scale(file: Any, page: Any) -> Metadata:
         images = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]
         sizes = (images[0] if isinstance(images, list) else images)["Pixels"]
         if "PhysicalSizeX" in sizes:
-            keys = [f"PhysicalSize{axis}" if f"PhysicalSize{axis}" in sizes else "PhysicalSizeX" for axis in "ZYX"]
-            spacing = tuple(sizes[key] * MICRONS.get(sizes.get(f"{key}Unit", "µm"), 1) for key in keys)
+            keys = [
+                f"PhysicalSize{axis}" if f"PhysicalSize{axis}" in sizes else "PhysicalSizeX"
+                for axis in "ZYX"
+            ]
+            spacing = tuple(
+                sizes[key] * MICRONS.get(sizes.get(f"{key}Unit", "µm"), 1) for key in keys
+            )
             return Metadata(spacing=spacing, unit="µm")
     elif file.is_imagej:
         notes = file.imagej_metadata

@@ -24,12 +24,18 @@ def write(path: Path, result: Result) -> None:
     bands, stack = sizes["C"], sizes["T"] * sizes["Z"] > 1
     rgb = result.visual and bands == 3
     # Where neither alpha, a no-data value nor NaN can mark masked pixels, GDAL's mask page does.
-    unmarked = result.masked and result.labels is None and metadata.nodata is None and dtype.kind != "f"
+    unmarked = (
+        result.masked and result.labels is None and metadata.nodata is None and dtype.kind != "f"
+    )
     alpha = result.has_alpha or (unmarked and result.visual and not (metadata.geotags or stack))
-    microscopy = stack or (metadata.spacing is not None and not metadata.geotags) or "C" in result.axes
+    microscopy = (
+        stack or (metadata.spacing is not None and not metadata.geotags) or "C" in result.axes
+    )
     pages = microscopy and not rgb and not alpha and bands > 1  # a page for each channel
     samples = 1 if pages else bands + alpha
-    outer = [axis for axis in result.stored_axes(bands) if axis in "TZC"[: 2 + pages] and sizes[axis] > 1]
+    outer = [
+        axis for axis in result.stored_axes(bands) if axis in "TZC"[: 2 + pages] and sizes[axis] > 1
+    ]
     imagej = metadata.imagej and not alpha and dtype.char in ("B" if rgb else "BHhf")
     if imagej:
         outer.sort(key="TZC".index)
@@ -40,30 +46,40 @@ def write(path: Path, result: Result) -> None:
         height, span = (TILE, SPAN) if tiled else (sizes["Y"], sizes["X"])
         for place in np.ndindex(shape[: len(outer)]):
             at = dict(zip(outer, place))
-            for top, left in itertools.product(range(0, sizes["Y"], height), range(0, sizes["X"], span)):
+            for top, left in itertools.product(
+                range(0, sizes["Y"], height), range(0, sizes["X"], span)
+            ):
                 y, x = np.s_[top : top + height, left : left + span]
                 pixels, valid = result.window(at.get("T", 0), at.get("Z", 0), y, x, alpha)
                 if mask:
                     pixels = np.ones(pixels.shape[:2], bool) if valid is None else valid
                 elif samples == 1:
                     pixels = pixels[..., at.get("C", 0)]
-                yield from np.split(pixels, range(TILE, pixels.shape[1], TILE), 1) if tiled else [pixels]
+                yield from (
+                    np.split(pixels, range(TILE, pixels.shape[1], TILE), 1) if tiled else [pixels]
+                )
 
-    layout: dict[str, Any] = {"tile": (TILE, TILE) if tiled else None, "maxworkers": threads.count()}
+    layout: dict[str, Any] = {
+        "tile": (TILE, TILE) if tiled else None,
+        "maxworkers": threads.count(),
+    }
     layout |= {"compression": "zlib", "compressionargs": {"level": 1}, "buffersize": 1 << 24}
     tags = list(metadata.geotags)
     if metadata.nodata is not None:
         tags.append((NODATA, "s", 0, repr(metadata.nodata), True))
     axes = "".join(outer) + "YX" + "S" * (samples > 1)
     big = math.prod(shape) * dtype.itemsize > 3.5e9
-    with tifffile.TiffWriter(path, bigtiff=big, imagej=imagej, ome=microscopy and not imagej) as file:
+    with tifffile.TiffWriter(
+        path, bigtiff=big, imagej=imagej, ome=microscopy and not imagej
+    ) as file:
         file.write(
             parts(mask=False),
             shape=shape,
             dtype=dtype,
             photometric="rgb" if rgb else "minisblack",
             planarconfig="contig" if samples > 1 else None,
-            extrasamples=["unspecified"] * (samples - alpha - (3 if rgb else 1)) + ["unassalpha"] * alpha,
+            extrasamples=["unspecified"] * (samples - alpha - (3 if rgb else 1))
+            + ["unassalpha"] * alpha,
             predictor=dtype.kind in "iu" and dtype.itemsize <= 4 and not imagej,
             iccprofile=metadata.profile,
             extratags=tags,
@@ -88,5 +104,7 @@ def _scale(metadata: Metadata, axes: str | None, imagej: bool) -> dict[str, Any]
         options["resolution"] = 1 / metadata.spacing[2], 1 / metadata.spacing[1]
     elif metadata.spacing and axes:
         microns = MICRONS.get(metadata.unit or "", 1)
-        notes |= {f"PhysicalSize{axis}": size * microns for axis, size in zip("ZYX", metadata.spacing)}
+        notes |= {
+            f"PhysicalSize{axis}": size * microns for axis, size in zip("ZYX", metadata.spacing)
+        }
     return options

@@ -40,18 +40,27 @@ def open_image(path: Path) -> Stored:
 def write(path: Path, result: Result) -> None:
     zarr = require("zarr", "dask", "writing Zarr")
     times, depth, height, width, bands = result.shape
-    alpha = result.has_alpha or (result.masked and result.labels is None and result.metadata.nodata is None)
+    alpha = result.has_alpha or (
+        result.masked and result.labels is None and result.metadata.nodata is None
+    )
     sizes = dict(zip(ORDER, (times, depth, height, width, bands + alpha)))
     axes, metadata = result.stored_axes(bands + alpha), result.metadata
     chunks = dict(zip(ORDER, (1, 1, CHUNK, CHUNK, bands + alpha)))
-    notes = {"nodata": metadata.nodata, "spacing": metadata.spacing, "transform": metadata.transform}
+    notes = {
+        "nodata": metadata.nodata,
+        "spacing": metadata.spacing,
+        "transform": metadata.transform,
+    }
     array = zarr.create_array(
         path,
         shape=[sizes[axis] for axis in axes],
         chunks=[min(chunks[axis], sizes[axis]) for axis in axes],
         dtype=result.dtype,
         dimension_names=list(axes.lower()),
-        attributes={"alpha": alpha, **{name: note for name, note in notes.items() if note is not None}},
+        attributes={
+            "alpha": alpha,
+            **{name: note for name, note in notes.items() if note is not None},
+        },
     )
     corners = range(times), range(depth), range(0, height, CHUNK), range(0, width, CHUNK)
     for t, z, top, left in itertools.product(*corners):

@@ -133,7 +133,11 @@ def climb(
             if snap:
                 for c in range(channels):
                     value[c] = state[VALUE + c * BATCH + slot]
-                k, j, i = _cell(state, slot), _cell(state, BATCH + slot), _cell(state, 2 * BATCH + slot)
+                k, j, i = (
+                    _cell(state, slot),
+                    _cell(state, BATCH + slot),
+                    _cell(state, 2 * BATCH + slot),
+                )
                 found = nearby_sample(samples, window, k, j, i, value, channels, volume)
                 outcome = found if (found >= 0) & (outcome != PENDING) else outcome
             slots[unsigned(free)], slots[BATCH + slot] = slot, outcome
@@ -221,7 +225,9 @@ def _step(window: Window, state: Array, at: int, totals: Any, channels: int, vol
     moved = changed = lanes.splat(0)
     for axis in range(0 if volume else 1, 3):
         row, step = OFFSET + axis * BATCH + at, totals[1 + axis] * share
-        lanes.store(state, row, lanes.fma(step, f32(1) / window.pitch[axis], lanes.load(state, row)))
+        lanes.store(
+            state, row, lanes.fma(step, f32(1) / window.pitch[axis], lanes.load(state, row))
+        )
         moved = lanes.fma(step, step, moved)
     for c in range(channels):
         row, step = VALUE + c * BATCH + at, totals[4 + c] * share

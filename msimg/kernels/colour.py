@@ -119,7 +119,9 @@ def decode(pixels: Array, colour: Colour, planes: Array, channels: int) -> None:
             first = (z * height + y) * stride
             for at in range(first, first + width, lanes.width()):
                 r, g = lanes.load(planes, at), lanes.load(planes, at + plane)
-                light, u, v = to_features(colour, r, g, lanes.load(planes, at + 2 * plane), channels)
+                light, u, v = to_features(
+                    colour, r, g, lanes.load(planes, at + 2 * plane), channels
+                )
                 _store(planes, at, plane, light, u, v)
 
 
@@ -134,7 +136,9 @@ def encode(planes: Array, colour: Colour, pixels: Array, channels: int) -> None:
             first = (z * height + y) * stride
             for at in range(first, first + width, lanes.width()):
                 light, u = lanes.load(planes, at), lanes.load(planes, at + plane)
-                r, g, b = from_features(colour, light, u, lanes.load(planes, at + 2 * plane), channels)
+                r, g, b = from_features(
+                    colour, light, u, lanes.load(planes, at + 2 * plane), channels
+                )
                 _store(planes, at, plane, r, g, b)
             for x in range(width):
                 for c in range(channels):

@@ -14,10 +14,10 @@ from .evidence import (
     ENERGY,
     FRAME,
     LENGTH,
-    NORMAL,
-    PLACE,
     LIGHT_SQUARES,
+    NORMAL,
     PERIMETER,
+    PLACE,
     SIZE,
     TURN,
     VALUES,
@@ -37,8 +37,8 @@ TERM_COUNT = len(TERMS)  # a whole number of vectors
 FLOORS = 0.5, 0.4, 0.4, 0.5, 0.5, 0.3, 0.5, 0.1, 0.3  # below which a border's cues are as nothing
 
 # A region that stands out from a calm surrounding costs at least STANDING_OUT, however small.
-# A sliver between two others is the blur of their edge, and costs at most SLIVER.
-STANDING_OUT, SLIVER = 0.25, -2.0
+# A sliver between two others is the blur of their edge, and goes early to the one more like it.
+STANDING_OUT, SLIVER = 0.25, -5.0
 
 
 class Model(NamedTuple):
@@ -113,7 +113,9 @@ def fill_terms(
     terms[20] = max(squares - small_chroma - large_chroma, f32(0)) + f32(10)
 
     across = small[TURN] * per_small - large[TURN] * per_large
-    terms[21] = _length(across, small[TURN + 1] * per_small - large[TURN + 1] * per_large) + f32(0.05)
+    terms[21] = _length(across, small[TURN + 1] * per_small - large[TURN + 1] * per_large) + f32(
+        0.05
+    )
     p, large_energy = small[ENERGY] * per_small, large[ENERGY] * per_large  # logarithms, from -1.2
     terms[22] = abs(p - large_energy) + f32(0.2)
     terms[23], terms[24] = min(p, large_energy) + f32(4), max(p, large_energy) + f32(4)
@@ -129,6 +131,10 @@ def fill_terms(
         terms[29] = _length(small[PLACE], small[PLACE + 1]) * per_small + f32(0.5)
     terms[30], terms[31] = model.noise + f32(2), f32(math.e)
 
+    thickness = f32(2) * small[SIZE] / small[PERIMETER] * model.cue_scale / model.scale
+    if thickness < 1.8 and 0.3 < enclosure < 0.7:
+        price = SLIVER + 0.3 * math.log(light_step + chroma_step + 1)
+        return price, price
     if enclosure > 0.85 and light_step + chroma_step > 200 and terms[9] < 0.15 and terms[12] < 9:
         # What the larger one's gradients hold beyond noise is texture, which explains small spots.
         texture = max(math.exp(large_energy) / model.cue_scale - 0.9 * model.noise, 0.3)
@@ -137,9 +143,10 @@ def fill_terms(
             return STANDING_OUT, math.inf
         if math.sqrt(chroma_step) > 12 * chroma_texture + 2 * model.chroma_noise:
             return STANDING_OUT, math.inf
-    thickness = f32(2) * small[SIZE] / small[PERIMETER] * model.cue_scale / model.scale
-    if thickness < 2 and 0.3 < enclosure < 0.7:
-        return -math.inf, SLIVER
+    noise = model.noise * model.noise + model.chroma_noise * model.chroma_noise
+    spread = terms[18] + terms[19] + terms[20] - f32(18) - f32(3) * noise
+    if terms[9] > 0.02 and light_step + chroma_step > 20 * max(spread, f32(0)) + 2 * noise + 25:
+        return STANDING_OUT, math.inf  # two flat areas, with a step between them
     return -math.inf, math.inf
 
 

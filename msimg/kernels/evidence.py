@@ -39,7 +39,10 @@ def sum_regions(
     for z in range(depth):
         for y in range(height):
             j, count = unsigned(cells_y[y]), 0
-            down, at_edge = _offset(origin[1] + y, image[1]), (origin[1] + y) % max(image[1] - 1, 1) == 0
+            down, at_edge = (
+                _offset(origin[1] + y, image[1]),
+                (origin[1] + y) % max(image[1] - 1, 1) == 0,
+            )
             for x in range(width):
                 region, i = table[unsigned(rows[z, y, x])], unsigned(cells_x[x])
                 squares = chroma_squares = f32(0)
@@ -61,7 +64,9 @@ def sum_regions(
                 for cue in range(INSIDE):
                     region[ENERGY + cue] += count * int(cues[ALONG + cue, z, j, i] * f32(ONE))
                 for h in range(channels + 1):
-                    place = int(min(max(cues[BINNED + h, z, j, i], f32(0)), f32(BINS - 1.01)) * f32(ONE))
+                    place = int(
+                        min(max(cues[BINNED + h, z, j, i], f32(0)), f32(BINS - 1.01)) * f32(ONE)
+                    )
                     lower = unsigned(VALUES + channels + h * BINS + (place >> 8))
                     region[lower] += count * (ONE - (place & 255))
                     region[lower + 1] += count * (place & 255)

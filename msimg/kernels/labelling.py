@@ -125,10 +125,14 @@ def tabulate(
                 here, above = labels[z, y, x], labels[z, up, x]
                 repeated = (y > 0) & (left == upper_left) & (here == above)
                 count = _list_pair(edges, count, here, left, repeated)
-                count = _list_pair(edges, count, here, above, (here == left) & (above == upper_left))
+                count = _list_pair(
+                    edges, count, here, above, (here == left) & (above == upper_left)
+                )
                 if z:
                     behind = labels[back, y, x]
-                    count = _list_pair(edges, count, here, behind, (here == left) & (behind == back_left))
+                    count = _list_pair(
+                        edges, count, here, behind, (here == left) & (behind == back_left)
+                    )
                     back_left = behind
                 left, upper_left = here, above
     return count

@@ -45,7 +45,9 @@ def gradient(planes: Array, steps: Ints, gains: tuple[float, ...], out: Array) -
         for plane in range(count):
             here = plane * length + at
             for axis in range(3):
-                change = lanes.load(planes, here + steps[axis]) - lanes.load(planes, here - steps[axis])
+                change = lanes.load(planes, here + steps[axis]) - lanes.load(
+                    planes, here - steps[axis]
+                )
                 power = lanes.fma(change * gains[axis], change * gains[axis], power)
         lanes.store(out, at, lanes.sqrt(power))
 

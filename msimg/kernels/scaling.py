@@ -75,7 +75,9 @@ def choose_regions(
                         for dy in range(3):
                             for dx in range(3):
                                 value = cell_values[unsigned(j - 1 + dy), unsigned(i - 1 + dx)]
-                                apart = _distance(planes, y, x, value, channels) + tolerance * tolerance
+                                apart = (
+                                    _distance(planes, y, x, value, channels) + tolerance * tolerance
+                                )
                                 near = _nearness(down - f32(dy)) * _nearness(across - f32(dx))
                                 votes[unsigned(names[1, 3 * dy + dx])] += near / (apart * apart)
                         for place in range(1, rivals):

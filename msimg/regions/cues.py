@@ -42,7 +42,10 @@ class Cues:
         # Unblurred differences would see the edge of the mask, so fill it in from nearby.
         sharp = field.gradient(np.where(field.present, values[:light], fine[:light]), 1)
         edges, chroma_edges = field.gradient(fine[:light], 1), field.gradient(fine[light:], 1)
-        steps, chroma_steps = field.gradient(middle[:light], MIDDLE), field.gradient(middle[light:], MIDDLE)
+        steps, chroma_steps = (
+            field.gradient(middle[:light], MIDDLE),
+            field.gradient(middle[light:], MIDDLE),
+        )
         energy = np.empty_like(sharp)
         maps.logarithm(field.blur(sharp[None], FINE)[0], 0.3, energy)
 
@@ -90,7 +93,10 @@ class Rarity:
         self.ranges = []
         for values in self._axes(np.concatenate(present, axis=1)):
             ordered = np.sort(values) if len(values) else np.zeros(1)
-            low, high = float(ordered[len(ordered) // 100]), float(ordered[-1 - len(ordered) // 100])
+            low, high = (
+                float(ordered[len(ordered) // 100]),
+                float(ordered[-1 - len(ordered) // 100]),
+            )
             self.ranges.append(((low + high) / 2, max(high - low, 20)))
         self.levels = (12, 5, 5) if len(self.ranges) > 1 else (20,)
         counts = np.zeros((1 + int(np.prod(self.levels)),) * 2, np.int32)
@@ -118,7 +124,11 @@ class Rarity:
         codes = np.zeros(field.length, np.uint16)
         for values, (centre, span), levels in zip(self._axes(fine), self.ranges, self.levels):
             codes *= levels
-            codes += ((values - centre) * (levels / span) + levels / 2).clip(0, levels - 1).astype(np.uint16)
+            codes += (
+                ((values - centre) * (levels / span) + levels / 2)
+                .clip(0, levels - 1)
+                .astype(np.uint16)
+            )
         codes += 1
         codes *= field.present
         return codes

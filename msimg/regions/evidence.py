@@ -29,7 +29,9 @@ def gather(partition: Partition, scene: Scene, space: Space, cues: Cues, factor:
         rimmed, rows = tile.box.with_rim(scene.shape), tile.rows.get()
         cells = rimmed.coarse((1, factor, factor))
         planes = cues.planes(cells)
-        y, x = (np.arange(rimmed.start[i], rimmed.stop[i]) // factor - cells.start[i] for i in (1, 2))
+        y, x = (
+            np.arange(rimmed.start[i], rimmed.stop[i]) // factor - cells.start[i] for i in (1, 2)
+        )
         table = np.zeros((len(tile.labels), VALUES + scene.bands * (BINS + 1) + BINS), np.int64)
         evidence.sum_regions(
             rows, space.planes(*scene.read(tile.box)), planes, y, x[: tile.box.shape[2]],
@@ -56,7 +58,9 @@ def _borders(tile: Tile, rows: Array, cues: Array, y: Array, x: Array) -> tuple[
     while True:
         slots, keys = np.zeros(2 << room.bit_length(), np.int32), np.empty(room, np.int64)
         table = np.zeros((room, NORMAL + 3), np.int64)
-        count = evidence.sum_borders(rows, tile.labels, tile.box.shape, cues, y, x, slots, keys, table)
+        count = evidence.sum_borders(
+            rows, tile.labels, tile.box.shape, cues, y, x, slots, keys, table
+        )
         if count >= 0:
             return keys[:count], table[:count]
         room *= 3

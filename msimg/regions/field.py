@@ -23,7 +23,9 @@ class Field:
         self.scales = [scale / pitch for pitch in scene.pitch]
         margin = [0, 0, 0]
         for axis in self.axes:
-            margin[axis] = 2 + sum(len(self._taps(b, axis)) // 2 for b in (FINE, WIDE if wide else FINE))
+            margin[axis] = 2 + sum(
+                len(self._taps(b, axis)) // 2 for b in ((MIDDLE, WIDE) if wide else (FINE, FINE))
+            )
         self.box = Box(
             tuple(a - m for a, m in zip(block.start, margin)),
             tuple(b + m for b, m in zip(block.stop, margin)),
@@ -76,7 +78,11 @@ class Field:
 
     def _smooth(self, planes: Array, deviation: float) -> Array:
         for axis in self.axes:
-            taps, step, result = self._taps(deviation, axis), self.steps[axis], np.empty_like(planes)
+            taps, step, result = (
+                self._taps(deviation, axis),
+                self.steps[axis],
+                np.empty_like(planes),
+            )
             reach = len(taps) // 2 * step
             result[:, :reach] = result[:, self.length - reach :] = 0
             maps.convolve(planes, taps, step, result)

@@ -13,7 +13,7 @@ from ..spaces import unrolled
 from .evidence import Evidence
 
 # The heights at which the tree is cut for detail 1, fine, medium, coarse and 0.
-LEVELS = -6.0, -2.4, -0.95, 0.0, 1.8
+LEVELS = -6.0, -2.4, -1.05, 0.0, 1.8
 
 
 @dataclass(frozen=True)

@@ -50,12 +50,16 @@ def table(partition: Partition, scene: Scene, volume: bool) -> dict[str, Array]:
     if scene.calibrated:
         cell = np.prod([scene.spacing[i] for i, _ in axes])
         columns["physical_area"] = sums[:, AREA] * cell
-        columns["physical_perimeter"] = sum(sums[:, FACES + i] * cell / scene.spacing[i] for i, _ in axes)
+        columns["physical_perimeter"] = sum(
+            sums[:, FACES + i] * cell / scene.spacing[i] for i, _ in axes
+        )
     columns |= {f"mean_{band + 1}": centres[1:, band] for band in range(scene.bands)}
     return columns | {f"std_{band + 1}": deviations[1:, band] for band in range(scene.bands)}
 
 
-def _moment(partition: Partition, scene: Scene, areas: Array, centres: Array, square: bool) -> Array:
+def _moment(
+    partition: Partition, scene: Scene, areas: Array, centres: Array, square: bool
+) -> Array:
     """The mean distance from the centres, or its root mean square.
 
     A sum of floats depends on its order, and so on the tiles. These are summed in a fixed point
@@ -70,7 +74,9 @@ def _moment(partition: Partition, scene: Scene, areas: Array, centres: Array, sq
     def add_powers(tile: Tile, *columns: Array) -> Array:
         sums = np.zeros(columns[0].shape, np.int64)
         centres, peaks, gains = columns
-        moments.add_powers(tile.rows.get(), _pixels(scene, tile), centres, peaks, gains, sums, square)
+        moments.add_powers(
+            tile.rows.get(), _pixels(scene, tile), centres, peaks, gains, sums, square
+        )
         return sums
 
     peaks = _reduce(partition, np.maximum, find_peaks, centres)
@@ -92,7 +98,9 @@ def _pixels(scene: Scene, tile: Tile) -> Array:
     return np.ascontiguousarray(pixels, np.float64 if wide else None)
 
 
-def _reduce(partition: Partition, how: Any, part_of: Callable[..., Array], *columns: Array) -> Array:
+def _reduce(
+    partition: Partition, how: Any, part_of: Callable[..., Array], *columns: Array
+) -> Array:
     """Tiles' tables as one, by a ufunc for all columns or a list with one for each."""
     keep = partition.workspace.keep
     parts = partition.map(lambda *arguments: keep(part_of(*arguments)), *columns)

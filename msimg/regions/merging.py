@@ -62,7 +62,12 @@ def mode_regions(
 
 
 def linked_regions(
-    link: Linker, shape: Ints, joins: tuple[float, ...], min_size: int, workspace: Workspace, share: float = 0
+    link: Linker,
+    shape: Ints,
+    joins: tuple[float, ...],
+    min_size: int,
+    workspace: Workspace,
+    share: float = 0,
 ) -> Partition:
     """Merge the components that `link` gives, in an image of (z, y, x, channels)."""
     boxes, shape, min_size = workspace.tiles(shape), shape[:3], min(min_size, 1 << 62)
@@ -92,7 +97,9 @@ def linked_regions(
         while merging:
             hosts = [np.empty((0, 2), np.int64)]
             if seams:
-                hosts = seams.least(workspace.map(functools.partial(_offer, size), graphs, totals()))
+                hosts = seams.least(
+                    workspace.map(functools.partial(_offer, size), graphs, totals())
+                )
             merging = advance(functools.partial(_absorb, size, workspace), hosts)
 
     finished = workspace.map(functools.partial(_finish, workspace), pixels, graphs, totals())

@@ -32,17 +32,23 @@ def polygons(partition: Partition) -> Iterator[tuple[Array, Array]]:
 
 def _pieces(labels: Grid, box: Box) -> tuple[Array, Array]:
     around = box.grown((0, 1, 1), labels.shape)
-    padding = [(around.start[i] - box.start[i] + 1, box.stop[i] + 1 - around.stop[i]) for i in (1, 2)]
+    padding = [
+        (around.start[i] - box.start[i] + 1, box.stop[i] + 1 - around.stop[i]) for i in (1, 2)
+    ]
     known = np.pad(labels[around.slices][0, ..., 0], padding)
     inner = known[1:-1, 1:-1]
-    links = (inner == known[1:-1, :-2]) * np.uint8(LEFT) | (inner == known[:-2, 1:-1]) * np.uint8(ABOVE)
+    links = (inner == known[1:-1, :-2]) * np.uint8(LEFT) | (inner == known[:-2, 1:-1]) * np.uint8(
+        ABOVE
+    )
     links = (links | PRESENT) * (inner > 0)
     pieces = np.empty(box.shape, np.int32)
     count = labelling.label(links[None], pieces, np.empty(box.size + 2, np.int32))
     names = np.zeros(count, np.uint32)
     names[pieces[0]] = inner
     points, rings = np.empty((4 * box.size, 2), np.int32), np.empty((2 * box.size, 2), np.int32)
-    found = outlines.trace(np.pad(pieces[0], 1), known, np.zeros(known.shape, np.uint8), points, rings)
+    found = outlines.trace(
+        np.pad(pieces[0], 1), known, np.zeros(known.shape, np.uint8), points, rings
+    )
     if not found:
         return names[1:], np.empty(0, object)
     owners, ends = rings[:found].T

@@ -29,7 +29,9 @@ def shrink(scene: Scene, space: Space, factor: int, workspace: Workspace) -> Sce
     pixels = workspace.assemble((*shape, scene.bands), np.float32, cells, boxes)
     if scene.valid is None:
         return Scene(pixels, None, scene.spacing)
-    valid = workspace.assemble(shape, bool, lambda box: ~np.isnan(pixels[box.slices][..., 0]), boxes)
+    valid = workspace.assemble(
+        shape, bool, lambda box: ~np.isnan(pixels[box.slices][..., 0]), boxes
+    )
     return Scene(pixels, valid, scene.spacing)
 
 
@@ -51,7 +53,9 @@ def enlarge(
         cells = box.coarse((1, factor, factor))
         known = cells.grown((0, 1, 1), small.shape)
         corner = tuple(start - 1 for start in cells.start[1:])
-        padding = [(known.start[i] - cells.start[i] + 1, cells.stop[i] + 1 - known.stop[i]) for i in (1, 2)]
+        padding = [
+            (known.start[i] - cells.start[i] + 1, cells.stop[i] + 1 - known.stop[i]) for i in (1, 2)
+        ]
         cell_labels = np.pad(labels[known.slices][0, ..., 0], padding)
         cell_values = np.pad(np.nan_to_num(small.pixels[known.slices][0]), [*padding, (0, 0)])
         choices, links = np.empty(box.shape[1:], np.int32), np.empty(box.shape, np.uint8)

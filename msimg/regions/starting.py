@@ -73,13 +73,18 @@ def start(scene: Scene, survey: Survey, options: Options, workspace: Workspace) 
     least_hr = max(STANDARD_HR, 1.2 * math.hypot(*small.noise))
     hr = float(options.hr or rounded(unit * least_hr * narrowing(options)))
 
-    in_small = Settings(options, hs / factor, hr, replace(small.space, unit=small.space.unit * hr / unit))
+    in_small = Settings(
+        options, hs / factor, hr, replace(small.space, unit=small.space.unit * hr / unit)
+    )
     if factor > 1:
         regions = mode_regions(small.scene, in_small, FINE, FINE_SIZE, workspace)
         grain = math.hypot(*full.noise)
         regions = enlarge(regions, small.scene, scene, full.space, factor, grain, options.min_size)
     else:
-        regions, full = mode_regions(small.scene, in_small, FINE, options.min_size, workspace), small
+        regions, full = (
+            mode_regions(small.scene, in_small, FINE, options.min_size, workspace),
+            small,
+        )
     cues = Cues(small.scene, small.space, scale / factor, light)
     fitted = weights.COLOUR if colour else weights.PLAIN
     vector = np.array([fitted.get(term, 0) for term in TERMS], np.float32)
@@ -92,7 +97,9 @@ def start(scene: Scene, survey: Survey, options: Options, workspace: Workspace) 
 def _calmed(view: _View, workspace: Workspace) -> _View:
     """Noise in chroma would call for an hr that hides edges of lightness, so smooth it first."""
     scene, hr = view.scene, 3.5 * math.hypot(*view.noise)
-    settings = Settings(Options(max_iter=2), 2.5, hr, replace(view.space, unit=view.space.unit * hr))
+    settings = Settings(
+        Options(max_iter=2), 2.5, hr, replace(view.space, unit=view.space.unit * hr)
+    )
     finder = ModeFinder(scene, settings)
 
     def part(box: Box) -> Array:

@@ -14,7 +14,9 @@ MSIMG = [sys.executable, "-m", "msimg"]
 
 def colour_photos(folder=None):
     paths = sorted(Path(folder or SAMPLES).iterdir())
-    images = (iio.imread(path) for path in paths if path.suffix.lower() in (".png", ".jpg", ".jpeg"))
+    images = (
+        iio.imread(path) for path in paths if path.suffix.lower() in (".png", ".jpg", ".jpeg")
+    )
     return [np.ascontiguousarray(image[..., :3]) for image in images if image.ndim == 3]
 
 
@@ -48,7 +50,10 @@ def process(command, repeats=3, **options):
     runs = []
     for _ in range(repeats):
         done = subprocess.run(
-            [sys.executable, "-c", watcher, *map(str, command)], capture_output=True, text=True, **options
+            [sys.executable, "-c", watcher, *map(str, command)],
+            capture_output=True,
+            text=True,
+            **options,
         )
         if done.returncode:
             raise RuntimeError(done.stderr)

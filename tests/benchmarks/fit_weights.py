@@ -80,8 +80,12 @@ def regress(rows, ridge=20):
     terms, vector = terms - centre, np.zeros(len(TERMS))
     for _ in range(8):  # Newton's method
         chance = 1 / (1 + np.exp(-terms @ vector))
-        curvature = (terms.T * (matter * chance * (1 - chance))) @ terms + ridge * np.eye(len(TERMS))
-        vector += np.linalg.solve(curvature, terms.T @ (matter * (answer - chance)) - ridge * vector)
+        curvature = (terms.T * (matter * chance * (1 - chance))) @ terms + ridge * np.eye(
+            len(TERMS)
+        )
+        vector += np.linalg.solve(
+            curvature, terms.T @ (matter * (answer - chance)) - ridge * vector
+        )
     vector[CONSTANT] -= centre @ vector
     return vector
 
@@ -101,7 +105,9 @@ def best_level(examples, vector):
 
 def fit(photos, known):
     clean = threads.each(Example, *zip(*photos))
-    rough = [(labelled.noisy(photo, i, 4 + i % 11), truths) for i, (photo, truths) in enumerate(photos)]
+    rough = [
+        (labelled.noisy(photo, i, 4 + i % 11), truths) for i, (photo, truths) in enumerate(photos)
+    ]
     examples = clean + threads.each(Example, *zip(*rough))
     vector = np.array([known.get(term, 0.0) for term in TERMS])
     for _ in range(2):

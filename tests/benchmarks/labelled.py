@@ -46,7 +46,9 @@ def scores(tables_by_photo):
             covered += (table / np.maximum(ours[:, None] + theirs - table, 1)).max(axis=0) @ theirs
             area += size
             disputed = ours @ ours + theirs @ theirs - 2 * (table**2).sum()
-            each.append((1 - disputed / size / (size - 1), 2 * bits(table) - bits(ours) - bits(theirs)))
+            each.append(
+                (1 - disputed / size / (size - 1), 2 * bits(table) - bits(ours) - bits(theirs))
+            )
         rand.append(np.mean(each, axis=0)[0])
         information.append(np.mean(each, axis=0)[1])
     return covered / area, np.mean(rand), np.mean(information)

@@ -1,0 +1,67 @@
+"""`msimg tune`."""
+
+from typing import Any
+
+import click
+
+from ..errors import OptionError
+from . import options
+from .options import Listed, group, option
+
+
+@click.command()
+@click.argument("input", type=options.PATH)
+@group(
+    option(
+        "-o --output",
+        "The contact sheet's file or folder. [default: beside the input]",
+        type=options.PATH,
+        metavar="OUT",
+    ),
+    option("--hs", "The sheet's rows: radii in pixels.", type=Listed(float), metavar="R,..."),
+    option(
+        "--hr",
+        "Its columns: radii in value, where black to white is 100.",
+        type=Listed(float),
+        metavar="R,...",
+    ),
+    options.filtering,
+    options.min_size,
+    options.reading,
+    options.force,
+    options.quiet,
+    options.jobs,
+)
+def tune(**given: Any) -> None:
+    """Find bandwidths at which the number of segments is stable.
+
+    Writes a contact sheet of the textbook rule over a grid of hs and hr, and prints nothing but
+    the flags that it recommends.
+
+    \b
+    Examples:
+      msimg tune photo.png                        writes photo_tune.png
+      msimg tune photo.png --hs 8,16,32 --hr 4,8,16
+      msimg segment scan.tif $(msimg tune scan.tif)
+    """
+    import os
+    from pathlib import Path
+
+    from ..batch.api import reading, take
+    from ..batch.tune_task import TuneTask
+    from ..files.formats import is_zarr
+    from ..options import Options, flags
+    from .running import PIPE, run_batch
+
+    name, grid = given["input"], (given.pop("hs"), given.pop("hr"))
+    if os.path.isdir(name) and not is_zarr(Path(name)):
+        raise OptionError(f"tune takes one image, and {name} is a folder")
+    if (given["output"] or name) == PIPE:
+        raise OptionError("standard output carries the flags, so name the sheet with -o")
+    task = TuneTask(take(Options, given), reading(given), *grid)
+    (report,) = run_batch(task, given | {"inputs": [name]}, finish=False)
+    words = [flags(report.settings or {})]
+    for flag in "bands", "axes", "spacing":  # without which the file would be read otherwise
+        if value := getattr(task.reading, flag):
+            words.append(f"--{flag} {value if flag == 'axes' else ','.join(map(str, value))}")
+    print(*words, *["--per-slice"] * task.reading.per_slice)
