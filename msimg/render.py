@@ -1,6 +1,7 @@
 """Pictures of a partition: mean colours, random colours, lines and overlays."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -104,7 +105,7 @@ class Display:
         return np.fmin(np.fmax(scaled + 0.5, 0), 255).astype(np.uint8, order="C")
 
 
-_NEIGHBOURS = [
+_NEIGHBOURS: list[tuple[Any, Any]] = [
     (np.s_[:-1], np.s_[1:]),
     (np.s_[:, :-1], np.s_[:, 1:]),
     (np.s_[..., :-1], np.s_[..., 1:]),

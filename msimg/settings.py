@@ -46,7 +46,7 @@ def resolve(survey: Survey, options: Options) -> Settings:
 
 def narrowing(options: Options) -> float:
     """A Gaussian's bandwidth is a deviation, and its window goes three times as far."""
-    return 0.6 if options.kernel == "gaussian" else 1.0
+    return 0.5 if options.kernel == "gaussian" else 1.0
 
 
 def rounded(value: float) -> float:

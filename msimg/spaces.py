@@ -68,7 +68,7 @@ class Space:
         return planes
 
     def pixels(self, planes: Array, original: Array, valid: Array | None) -> Array:
-        """Features, which are overwritten, as the file's numbers. Masked pixels stay as they were."""
+        """Features, which are overwritten, as the file's numbers. Masked pixels are kept."""
         width, bands = original.shape[2:]
         if self.perceptual:
             result = np.empty(original.shape, self.level_type(original.dtype))

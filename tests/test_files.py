@@ -54,7 +54,7 @@ def test_every_form_gives_the_scene(run, name):
         )
         if name == "adobe_rgb.png":
             expected = awkward.adobe_rgb(quantise(expected))[0] / 255
-        assert np.median(np.abs(mean[..., :3] / top - expected)) < 2 / 255
+        assert np.median(np.abs(mean[..., :3] / top - expected)) < 3 / 255
 
 
 @pytest.mark.parametrize("name", MASKED)

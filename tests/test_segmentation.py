@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -93,7 +95,7 @@ def test_levels_nest_and_a_cut_equals_a_new_run():
     result = msimg.segment(photo)
     levels = [result.cut(detail=detail) for detail in (0, "coarse", 0.4, "medium", "fine", 1)]
     assert [level.count for level in levels] == sorted({level.count for level in levels})
-    for coarser, finer in zip(levels, levels[1:]):
+    for coarser, finer in itertools.pairwise(levels):
         assert naive.agreement(coarser.labels, finer.labels) == 1
     assert np.array_equal(levels[1].labels, msimg.segment(photo, detail="coarse").labels)
     assert np.array_equal(levels[3].labels, result.labels)

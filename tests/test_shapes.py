@@ -31,7 +31,8 @@ def test_the_svg_looks_like_the_mean_picture(run):
     assert np.mean(np.all(drawn[..., :3] == iio.imread("a_segmented.png"), axis=-1)) > 0.98
 
 
-def test_layers_lie_in_the_right_place_and_carry_the_table(run):
+def test_layers_lie_in_the_right_place_and_carry_the_table(run, monkeypatch):
+    monkeypatch.setattr("msimg.regions.polygons.SIDE", 70)
     bands = np.moveaxis(sample("chelsea")[:120, :160].clip(1), 2, 0) * (
         holes((12, 16)).repeat(10, 0).repeat(10, 1)
     )
@@ -42,7 +43,9 @@ def test_layers_lie_in_the_right_place_and_carry_the_table(run):
     rows = list(csv.DictReader(Path("a_regions.csv").read_text().splitlines()))
 
     about, _, geometry, columns = pyogrio.raw.read("a_regions.gpkg")
-    shapes, table = shapely.from_wkb(geometry), dict(zip(about["fields"], columns))
+    order = np.argsort(columns[0])
+    shapes = shapely.from_wkb(geometry[order])
+    table = {name: column[order] for name, column in zip(about["fields"], columns)}
     assert (about["crs"], list(table)) == ("EPSG:32633", list(rows[0]))
     assert np.array_equal(
         rasterio.features.rasterize(zip(shapes, table["label"]), labels.shape, transform=transform),

@@ -10,7 +10,7 @@ from ..options import DETAILS, DEVICES, KERNEL_ALIASES, KERNELS, SPACES
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class Listed(click.ParamType):
+class Listed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     """Values separated by commas."""
 
     name = "list"
@@ -77,7 +77,8 @@ bandwidths = group(
 )
 kernel = option(
     "--kernel",
-    "How a sample's weight falls with distance: flat (also epanechnikov, uniform), biweight or gaussian.",
+    "How a sample's weight falls with distance: "
+    "flat (also epanechnikov, uniform), biweight or gaussian.",
     type=click.Choice([*KERNELS, *KERNEL_ALIASES]),
     default="flat",
     metavar="K",

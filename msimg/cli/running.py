@@ -70,9 +70,8 @@ def run_batch(task: Task, flags: dict[str, Any], finish: bool = True) -> list[Re
                 if report.error:
                     complain(f"{name}: {report.error}")
                 elif report.status != "planned":
-                    console.say(
-                        f"{name}: {'already done' if report.status == 'skipped' else report.message}"
-                    )
+                    skipped = report.status == "skipped"
+                    console.say(f"{name}: {'already done' if skipped else report.message}")
                 if not finish:
                     for path in report.outputs:
                         console.say(f"wrote {path}")

@@ -5,11 +5,12 @@ are on the CPU. In the simulator, which cannot pass values between threads, a gr
 """
 
 import functools
+import importlib
 import os
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import cuda
 
 from ..arrays import Array, Ints
 from ..jit import HELPERS
@@ -31,6 +32,7 @@ from ..kernels.window import (
     sum_window,
 )
 
+cuda: Any = importlib.import_module("numba.cuda")
 SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM", "0") != "0"
 GROUP = 1 if SIMULATED else 8  # threads for each path
 GROUPS = 4 if SIMULATED else 128 // GROUP  # in a block of threads
@@ -64,7 +66,10 @@ def _teach_the_compiler() -> None:
 
 if not SIMULATED:
     _teach_the_compiler()
-_compiled: Any = cuda.jit
+
+
+def _compiled(function: Callable[..., Any]) -> Any:
+    return cuda.jit(function)
 
 
 @functools.cache
@@ -145,7 +150,7 @@ def climber(channels: int, volume: bool, snap: bool, profile: int) -> Any:
     return _compiled(climb)
 
 
-@_compiled(device=True)
+@_compiled
 def _place(shape: Ints) -> tuple[int, int, int]:
     """The element of a (z, y, x) array that falls to this thread. Its z may be past the end."""
     row, x = divmod(cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x, shape[2])

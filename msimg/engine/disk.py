@@ -61,7 +61,7 @@ class DiskArray:
         starts = np.ix_(*spans[:last], *(span[:1] for span in spans[last:]))
         positions = np.ravel_multi_index(starts, self.shape).ravel() * self.dtype.itemsize
         runs = block.reshape(math.prod(block.shape[:last]), -1).view(np.uint8)
-        return zip((positions + self.offset).tolist(), map(memoryview, runs))
+        return zip((positions + self.offset).tolist(), (run.data for run in runs))
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,7 @@ def rearranged(array: Array, axes: str, wanted: str) -> Array:
     array = array.reshape(array.shape + (1,) * (len(every) - len(axes)))
     order = [every.index(axis) for axis in wanted]
     spare = [i for i, axis in enumerate(every) if axis not in wanted]
-    return array.transpose(order + spare)[(..., *[0] * len(spare))]
+    return array.transpose(order + spare).squeeze(tuple(range(len(order), len(every))))
 
 
 def cannot_hold(name: str, what: str) -> InputError:
@@ -158,7 +158,7 @@ def cannot_hold(name: str, what: str) -> InputError:
 
 
 def picture_frames(result: Result, name: str, *, alpha: bool, deep: bool, animated: bool) -> Array:
-    """(frame, y, x, band) for a picture format with these abilities, or an error that says why not."""
+    """(frame, y, x, band) for a picture format with these abilities, if it can hold them."""
     times, depth, _, _, bands = result.shape
     transparent = result.labels is None and (result.has_alpha or result.masked)
     most = 65535 if deep else 255

@@ -227,7 +227,7 @@ def open_stored(path: Path) -> Stored:
             return stored
         if formats.suffix_of(path) not in formats.IMAGE_SUFFIXES:
             with contextlib.suppress(MsimgError, OSError):
-                return formats.module("gdal").open_image(path)  # type: ignore[no-any-return]
+                return formats.module("gdal").open_image(path)
     raise InputError("it is not an image in a format that msimg reads")
 
 

@@ -57,9 +57,8 @@ def write_svg(path: Path, partition: Partition, colours: Array, profile: bytes |
             f'viewBox="0 0 {width} {height}" fill-rule="evenodd" shape-rendering="crispEdges">\n'
         )
         for label, outline in enumerate(outlines, 1):
-            file.write(
-                f'<path id="segment-{label}" fill="#{bytes(colours[label]).hex()}" d="{outline}"/>\n'
-            )
+            fill = bytes(colours[label]).hex()
+            file.write(f'<path id="segment-{label}" fill="#{fill}" d="{outline}"/>\n')
         file.write("</svg>\n")
 
 
@@ -107,7 +106,8 @@ def _write_package(
     def write(names: Array, shapes: Array) -> None:
         pyogrio.raw.write(
             path, shapely.to_wkb(shapely.transform(shapes, placed)),
-            [names.astype(np.int64), *(column[names - 1] for column in table.values())], ["fid", *table],
+            [column[names - 1] for column in table.values()],
+            list(table),
             layer="regions", driver="GPKG", geometry_type="Polygon", crs=crs, append=path.exists(),
             dataset_options={"VERSION": "1.2"},
         )  # fmt: skip

@@ -178,7 +178,7 @@ def _colour_model(page: Any) -> tuple[Callable[[Array], Array] | None, bool, boo
 
 
 def _nodata(page: Any) -> float | None:
-    """From the tag itself, since tifffile gives 0 for one that is absent or near float32's limit."""
+    """From the tag itself, since tifffile gives 0 if it is absent or near float32's limit."""
     value = float(page.tags.valueof(NODATA, "nan").strip().replace(",", ".") or "nan")
     if page.dtype.kind == "f":
         with np.errstate(over="ignore"):

@@ -105,7 +105,7 @@ def level_at(curve: Array, position: float) -> float:
 
 @kernel
 def decode(pixels: Array, colour: Colour, planes: Array, channels: int) -> None:
-    """Fill (channel, z, y, x and padding) from (z, y, x, channel). The padding is left undefined."""
+    """Fill (channel, z, y, x and padding) from (z, y, x, channel). The padding is undefined."""
     depth, height, width, _ = pixels.shape
     stride = planes.shape[3]
     plane = depth * height * stride if channels == 3 else 0

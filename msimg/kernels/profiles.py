@@ -30,6 +30,15 @@ def weight(profile: int, t: Vector, one: Vector) -> Vector:
 
 
 @helper
+def joint_weight(profile: int, a: Vector, b: Vector, one: Vector) -> Vector:
+    """The product of two weights, up to a constant factor."""
+    if profile == GAUSSIAN:  # one exponential instead of two
+        root = _decay((a + b) * f32(0.5))
+        return root * root
+    return weight(profile, a, one) * weight(profile, b, one)
+
+
+@helper
 def height(profile: int, t: Vector, one: Vector) -> Vector:
     """k(t), a sample's share of the density."""
     if profile == FLAT:

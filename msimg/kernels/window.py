@@ -10,7 +10,7 @@ from ..arrays import Array, Ints
 from ..jit import helper
 from . import lanes
 from .lanes import Vector, f32
-from .profiles import FLAT, support, weight
+from .profiles import joint_weight, support
 
 ABSENT = 1e18  # the value of masked samples and of padding: no window reaches it
 SNAP = 0.25  # in the fast filter, a path this close in value to a sample shares its mode
@@ -102,9 +102,7 @@ def sum_window(
                     alike = lanes.fma(differences[c], differences[c], alike)
                 near = lanes.fma(dy, dy, across)
                 inside = (near < area * support(profile)) & (alike < support(profile))
-                w = one
-                if profile != FLAT:
-                    w = weight(profile, near * (f32(1) / area), one) * weight(profile, alike, one)
+                w = joint_weight(profile, near * (f32(1) / area), alike, one)
                 total = lanes.add_where(inside, w, one, total)
                 sums[2] = lanes.add_where(inside, w, dy, sums[2])
                 for c in range(channels):

@@ -16,22 +16,31 @@ from .field import FINE, MIDDLE, WIDE, Field
 
 
 class Cues:
-    def __init__(self, scene: Scene, space: Space, scale: float, light: int) -> None:
-        """`scale` is how many pixels stand for one of a photo of the standard size."""
+    def __init__(self, scene: Scene, space: Space, scale: float, light: int, ahead: bool) -> None:
+        """`scale` is how many pixels stand for one of a photo of the standard size.
+
+        With `ahead`, the whole image's planes are made now.
+        """
         self.scene, self.space, self.scale, self.light = scene, space, scale, light
         blocks = Box.of(scene.shape).blocks(80_000, width=512)
         chosen = np.linspace(0, len(blocks) - 1, min(len(blocks), 7)).round().astype(int)
         self.rarity = Rarity([Field(scene, space, scale, blocks[i], False) for i in chosen], light)
+        self.whole = self._make(Box.of(scene.shape)) if ahead else None
 
     def planes(self, box: Box) -> Array:
         """(cue, z, y, x), in the order that `kernels/evidence.py` lists."""
+        if self.whole is None:
+            return self._make(box)
+        return np.ascontiguousarray(self.whole[:, *box.slices])
+
+    def _make(self, box: Box) -> Array:
         result = np.empty((BINNED + 1 + self.scene.bands, *box.shape), np.float32)
-        most = 1 << (19 if self.scene.volume else 16)
+        most = 1 << (19 if self.scene.volume else 15)
 
         def fill(block: Box) -> None:
             field = Field(self.scene, self.space, self.scale, block, True)
             for index, plane in enumerate(self._maps(field)):
-                result[index, *block.within(box)] = field.crop(plane)
+                result[index][block.within(box)] = field.crop(plane)
 
         threads.each(fill, box.blocks(most, width=256))
         return result

@@ -71,7 +71,7 @@ class Field:
         return dy, dx
 
     def across(self) -> Array:
-        """Flat offsets of about three pixels, in each direction that a boundary could be crossed."""
+        """Flat offsets of about three pixels, in each direction across a possible boundary."""
         z, y, x = (round(3 * scale) * step for scale, step in zip(self.scales, self.steps))
         down, right = (round(2 * self.scales[axis]) * self.steps[axis] for axis in (1, 2))
         return np.array([step for step in (z, y, x, down + right, abs(down - right)) if step], int)

@@ -1,4 +1,4 @@
-"""Each segment's mean, deviation and geometry, over the original pixels. Row 0 is for no segment."""
+"""Each segment's mean, deviation and geometry, over the original pixels. Row 0 is unused."""
 
 from collections.abc import Callable
 from typing import Any
@@ -46,13 +46,12 @@ def table(partition: Partition, scene: Scene, volume: bool) -> dict[str, Array]:
     columns |= {f"centroid_{name}": sums[:, PLACE + i] / sums[:, AREA] for i, name in axes}
     columns |= {f"min_{name}": -sums[:, LOWEST + i] for i, name in axes}
     columns |= {f"max_{name}": sums[:, HIGHEST + i] for i, name in axes}
-    columns["perimeter"] = sum(sums[:, FACES + i] for i, _ in axes)
+    columns["perimeter"] = np.sum([sums[:, FACES + i] for i, _ in axes], axis=0)
     if scene.calibrated:
         cell = np.prod([scene.spacing[i] for i, _ in axes])
         columns["physical_area"] = sums[:, AREA] * cell
-        columns["physical_perimeter"] = sum(
-            sums[:, FACES + i] * cell / scene.spacing[i] for i, _ in axes
-        )
+        faces = [sums[:, FACES + i] * cell / scene.spacing[i] for i, _ in axes]
+        columns["physical_perimeter"] = np.sum(faces, axis=0)
     columns |= {f"mean_{band + 1}": centres[1:, band] for band in range(scene.bands)}
     return columns | {f"std_{band + 1}": deviations[1:, band] for band in range(scene.bands)}
 

@@ -1,12 +1,15 @@
 """The hierarchy's settings, its starting regions, and the evidence about them."""
 
 import math
+import operator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Box
+from ..engine import threads
 from ..engine.workspace import Workspace
 from ..kernels.cost import TERMS, Model
 from ..modes import ModeFinder
@@ -60,7 +63,7 @@ def start(scene: Scene, survey: Survey, options: Options, workspace: Workspace) 
         space = replace(space, chroma=CHROMA[space.name])
     hs = float(options.hs or rounded(_automatic_hs(survey) * narrowing(options)))
     scale = min(max(hs / narrowing(options) / STANDARD_HS, 0.25), max(scene.shape) / 4 + 1)
-    factor = 1 if scene.volume else max(int(scale + 0.25), 1)
+    factor = 1 if scene.volume else max(int(scale + 0.5), 1)
 
     noise, unit = survey.noise(space), survey.percent(space)
     if not space.perceptual:
@@ -73,19 +76,25 @@ def start(scene: Scene, survey: Survey, options: Options, workspace: Workspace) 
     least_hr = max(STANDARD_HR, 1.2 * math.hypot(*small.noise))
     hr = float(options.hr or rounded(unit * least_hr * narrowing(options)))
 
-    in_small = Settings(
-        options, hs / factor, hr, replace(small.space, unit=small.space.unit * hr / unit)
-    )
-    if factor > 1:
-        regions = mode_regions(small.scene, in_small, FINE, FINE_SIZE, workspace)
+    in_hr = replace(small.space, unit=small.space.unit * hr / unit)
+    in_small = Settings(options, hs / factor, hr, in_hr)
+    if factor == 1:
+        full = small
+
+    def find_regions() -> Partition:
+        if factor == 1:
+            return mode_regions(small.scene, in_small, FINE, options.min_size, workspace)
+        cells = mode_regions(small.scene, in_small, FINE, FINE_SIZE, workspace)
         grain = math.hypot(*full.noise)
-        regions = enlarge(regions, small.scene, scene, full.space, factor, grain, options.min_size)
-    else:
-        regions, full = (
-            mode_regions(small.scene, in_small, FINE, options.min_size, workspace),
-            small,
-        )
-    cues = Cues(small.scene, small.space, scale / factor, light)
+        return enlarge(cells, small.scene, scene, full.space, factor, grain, options.min_size)
+
+    def find_cues() -> Cues:
+        ahead = small.scene.size <= 4 * STANDARD_SIZE and not workspace.on_disk
+        return Cues(small.scene, small.space, scale / factor, light, ahead)
+
+    # Side by side, since in a small image each has stretches that only one thread can work on.
+    stages: list[Callable[[], Any]] = [find_regions, find_cues]
+    regions, cues = threads.each(operator.call, stages)
     fitted = weights.COLOUR if colour else weights.PLAIN
     vector = np.array([fitted.get(term, 0) for term in TERMS], np.float32)
     levels = math.hypot(*small.noise[:light]), math.hypot(*small.noise[light:])

@@ -1,4 +1,4 @@
-"""The weights of the terms in `kernels/cost.py`, from `tests/benchmarks/fit_weights.py`."""
+"""The weights of `kernels/cost.py`, written by `tests/benchmarks/fit_weights.py`."""
 
 COLOUR = {
     "sharp gradient": 1.335,

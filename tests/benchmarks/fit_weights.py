@@ -124,8 +124,9 @@ def main(folder):
     with threads.budget(None):
         colour, plain = fit(photos, weights.COLOUR), fit(greys, weights.PLAIN)
     Path(weights.__file__).write_text(
-        '"""The weights of the terms in `kernels/cost.py`, from `tests/benchmarks/fit_weights.py`."""'
-        f"\n\nCOLOUR = {{\n{colour}}}\n\n# For grey pictures and for measurements.\nPLAIN = {{\n{plain}}}\n"
+        '"""The weights of `kernels/cost.py`, written by `tests/benchmarks/fit_weights.py`."""\n\n'
+        f"COLOUR = {{\n{colour}}}\n\n"
+        f"# For grey pictures and for measurements.\nPLAIN = {{\n{plain}}}\n"
     )
 
 

@@ -1,9 +1,5 @@
-"""The GPU beside the CPU on a 12-megapixel mosaic, transfers and colour conversion included.
+"""The GPU beside the CPU on a 12-megapixel mosaic, transfers and colour conversion included."""
 
-python -m tests.benchmarks.gpu [FOLDER]
-"""
-
-import sys
 from functools import partial
 
 import numpy as np
@@ -15,7 +11,7 @@ from msimg.engine import threads
 from .common import colour_photos, mosaic, seconds
 
 
-def main(folder=None):
+def main(folder, work):
     photo = mosaic(colour_photos(folder))
     print(f"{'':22}{'GPU':>10}{f'{threads.cores()} cores':>12}   megapixels a second")
     for options in {"hs": 8}, {"hs": 16}, {"hs": 16, "fast": True}, {"hs": 4, "kernel": "gaussian"}:
@@ -30,7 +26,3 @@ def main(folder=None):
     print(
         f"within 0.05 hr of the CPU: {close.mean():.4%}; repeatable: {np.array_equal(gpu, again)}"
     )
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
