@@ -199,6 +199,17 @@ def test_georeferencing_and_no_data_survive(run, dtype, nodata):
                     assert (result.nodata, result.dtypes) == (source.nodata, source.dtypes)
 
 
+def test_the_bands_scales_and_names_survive_but_not_their_statistics(run):
+    write_map("a.tif", np.moveaxis(RGB, 2, 0).astype(np.int16))
+    with rasterio.open("a.tif", "r+") as file:
+        file.scales, file.descriptions = (0.1, 0.2, 0.3), ("rød", "green", "blue")
+        file.update_tags(1, STATISTICS_MEAN=7)
+    run("filter", "a.tif")
+    with rasterio.open("a_filtered.tif") as result:
+        assert (result.scales, result.descriptions[0]) == ((0.1, 0.2, 0.3), "rød")
+        assert "STATISTICS_MEAN" not in result.tags(1)
+
+
 def test_a_valid_result_never_reads_as_no_data(run):
     write_map("a.tif", (np.indices((1, 40, 40)).sum(axis=0) % 2 * 2 - 1).astype(np.int16), nodata=0)
     run("filter", "a.tif", "--space", "raw", "--hr", 10)

@@ -1,5 +1,6 @@
 """`cluster`, from one table, array, scan or image to its outputs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,12 +10,14 @@ import numpy as np
 
 from ..arrays import Array
 from ..clustering import Clustering, cluster, plot
+from ..engine.memory import Memory, in_words
 from ..errors import InputError, OptionError, require
 from ..files import formats, meshes, tables
 from ..options import check_count, check_positive, kernel_name
 from .task import Outcome, Output, Resources
 
 TAGS = {"clusters": "_clusters", "palette": "_palette", "modes": "_modes", "plot": "_plot"}
+IMAGE_PIXEL = 20  # bytes of working memory
 FOUND_IN_FOLDERS = {".csv", ".tsv", ".xyz", *meshes.SUFFIXES, *formats.IMAGE_SUFFIXES}
 
 
@@ -85,8 +88,9 @@ class ClusterTask:
         return [asdict(self), self._bandwidth_file]
 
     def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Outcome:
-        work = {"image": self._image, "scan": self._scan, "table": self._table}
-        return work[self._kind(path)](path, targets)
+        if (kind := self._kind(path)) == "image":
+            return self._image(path, targets, resources.memory)
+        return self._scan(path, targets) if kind == "scan" else self._table(path, targets)
 
     def _kind(self, path: Path) -> str:
         found, suffix = formats.identify(path), formats.suffix_of(path)
@@ -193,12 +197,19 @@ class ClusterTask:
             found, scan.count, scan.basins, scan.bandwidth, scan.stable, min_size=self.min_size
         )
 
-    def _image(self, path: Path, targets: dict[str, Path]) -> Outcome:
+    def _image(self, path: Path, targets: dict[str, Path], memory: Memory) -> Outcome:
         from ..clustering.colours import cluster_colours
         from ..engine.workspace import Workspace
         from ..files.reading import Reading, Source, open_stored
 
-        image = Source(open_stored(path), Reading(axes=self.axes)).load(Workspace())
+        source = Source(open_stored(path), Reading(axes=self.axes))
+        needed = 3 * source.stored.nbytes + IMAGE_PIXEL * math.prod(source.shape[:4])
+        if not memory.holds(needed):
+            raise InputError(
+                f"{source.size_in_words} need {in_words(needed)} of memory to cluster, "
+                f"but {in_words(memory.limit)} are there"
+            )
+        image = source.load(Workspace())
         bandwidth = self.bandwidth[0] if self.bandwidth else None
         palette = cluster_colours(image.scenes, bandwidth=bandwidth, **self._options)
         if "clusters" in targets:

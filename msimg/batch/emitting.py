@@ -75,7 +75,9 @@ def _raster(kind: str, results: list[Segments], original: Result) -> Result:
     profile = (
         original.metadata.profile if kind == "overlay" and results[0].scene.bands == 3 else None
     )
-    metadata = replace(original.metadata, profile=profile, nodata=0 if kind == "labels" else None)
+    metadata = replace(
+        original.metadata, profile=profile, band_notes=None, nodata=0 if kind == "labels" else None
+    )
     return replace(
         original,
         frames=[Frame(frame.pixels, frame.valid) for frame in frames],

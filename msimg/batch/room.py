@@ -14,7 +14,7 @@ from ..files.reading import Source
 from .task import Resources
 
 # In bytes: the process before any work, and for each pixel, a whole image's segments in memory or
-# in scratch files. A tile in progress takes TILE_PIXEL and four times as much for each band.
+# in scratch files. A pixel of a tile in progress takes TILE_PIXEL, and 16 for each band.
 PROCESS, SEGMENTS, TILE_PIXEL = 200_000_000, 28, 110
 LARGEST_TILE = 1 << 20  # pixels
 
@@ -26,8 +26,8 @@ class Room:
         self.source, self.resources, self.folder = source, resources, targets[0].parent
         memory, size, pixels = resources.memory, source.stored.nbytes, math.prod(source.shape[:4])
         per_tile = TILE_PIXEL + 16 * source.shape[4]
-        self.needed = 4 * size + pixels * SEGMENTS * segments + min(pixels, LARGEST_TILE) * per_tile
         self.scratch = 4 * size + pixels * SEGMENTS * segments
+        self.needed = self.scratch + min(pixels, threads.count() * LARGEST_TILE) * per_tile
         self.tiled = bool(resources.tile or (resources.client and resources.alone))
         self.tiled |= not memory.holds(PROCESS + self.needed)
         if not self.tiled:

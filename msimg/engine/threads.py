@@ -44,7 +44,7 @@ class _Pool:
     """
 
     def __init__(self, size: int) -> None:
-        self.size, self.started, self.closed = size, 0, False
+        self.size, self.started, self.busy, self.closed = size, 0, 0, False
         self.jobs: list[_Job] = []
         self.changed = threading.Condition()
 
@@ -76,7 +76,9 @@ class _Pool:
 
     def _work_or_wait(self) -> None:
         if job := next((job for job in self.jobs if job.waiting), None):
+            self.busy += 1
             self._call(job)
+            self.busy -= 1
         else:
             self.changed.wait()
 
@@ -118,13 +120,20 @@ def count() -> int:
     return pool.size if pool else 1
 
 
+def spare() -> int:
+    """How many threads a library may start now: this one's share, and those that are idle."""
+    pool = getattr(_here, "pool", None)
+    return pool.size - max(pool.busy - 1, 0) if pool else 1
+
+
 def each(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
     """`map` on the current budget's threads, or on this thread if there is no budget."""
     calls = list(zip(*arguments))
     pool = getattr(_here, "pool", None)
-    if pool is None or len(calls) == 1:
+    serving = getattr(_here, "serving", False)
+    if pool is None or (serving and len(calls) == 1):
         return [function(*call) for call in calls]
     job = _Job(function, calls)
     # The outermost caller only waits, which keeps it free to notice Ctrl-C.
-    pool.run(job, helping=getattr(_here, "serving", False))
+    pool.run(job, helping=serving)
     return job.results

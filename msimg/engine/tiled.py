@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ..arrays import Array, Grid, Ints
 from ..atomic import sweep, temporary, temporary_name
 from ..errors import MsimgError, require
@@ -56,6 +58,11 @@ class TiledWorkspace(Workspace):
 
     def empty(self, shape: Ints, dtype: Any) -> Grid:
         return disk.empty(self.folder, shape, dtype)
+
+    def table(self, rows: int, columns: int) -> Array:
+        # Mapped from a file, so that the system can page it out when memory is short.
+        path, shape = disk.new_name(self.folder), (max(rows, 1), columns)
+        return np.asarray(np.memmap(path, np.float32, "w+", shape=shape))[:rows]
 
     def hold(self, array: Array) -> Grid:
         grid = self.empty(array.shape, array.dtype)

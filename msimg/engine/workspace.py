@@ -70,6 +70,10 @@ class Workspace:
     def empty(self, shape: Ints, dtype: Any) -> Grid:
         return np.empty(shape, dtype)
 
+    def table(self, rows: int, columns: int) -> Array:
+        """Room for a table of float32 that one process will read in any order."""
+        return np.empty((rows, columns), np.float32)
+
     def hold(self, array: Array) -> Grid:
         """An array from this process, where tiles can read it."""
         return array

@@ -24,6 +24,7 @@ class Metadata:
     unit: str | None = None
     nodata: float | None = None
     geotags: tuple[tuple[Any, ...], ...] = ()  # as tifffile's extratags
+    band_notes: str | None = None  # GDAL's XML of the bands' names, units, scales and offsets
     transform: tuple[float, ...] | None = None  # map x = a col + b row + c, y = d col + e row + f
     milliseconds: int | None = None  # for each frame of an animation
     header: Any = None  # of a NIfTI file

@@ -96,7 +96,9 @@ class Source:
         visual = ((stored.visual and not paged) or reading.bands is not None) and bands in (1, 3)
         metadata = stored.metadata
         profile = colours.usable_profile(metadata.profile, bands) if visual else None
-        metadata = replace(metadata, profile=profile if reading.bands is None else None)
+        metadata = replace(metadata, profile=profile)
+        if reading.bands is not None:
+            metadata = replace(metadata, profile=None, band_notes=None)
         if stored.orientation in range(5, 9) and metadata.dpi:
             metadata = replace(metadata, dpi=metadata.dpi[::-1])
         if reading.spacing is not None:

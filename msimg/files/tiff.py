@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import math
+import re
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -21,7 +22,7 @@ from . import colours
 from .npy import slabs
 from .raster import Metadata, Piece, Stored, full_scale
 
-NODATA, ORIENTATION, PROFILE = 42113, 274, 34675
+GDAL_NOTES, NODATA, ORIENTATION, PROFILE = 42112, 42113, 274, 34675
 PIXEL_SCALE, TIE_POINTS, MATRIX, GEO_KEYS = 33550, 33922, 34264, 34735
 GEOTAGS = PIXEL_SCALE, TIE_POINTS, MATRIX, GEO_KEYS, 34736, 34737, 50844
 MASK, REDUCED = 4, 1  # bits of a page's subfile type
@@ -70,6 +71,7 @@ def open_image(path: Path) -> Stored:
             if any(code in page.tags for code in GEOTAGS)
             else _scale(file, page),
             profile=page.tags.valueof(PROFILE),
+            band_notes=None if convert else _band_notes(page),
             nodata=_nodata(page) if convert is None or page.photometric in (1, 2) else None,
         )
         return replace(
@@ -94,7 +96,7 @@ def _layer(path: Path, file: Any, number: int) -> Stored:
 
     def read() -> Array:
         with _opened(path) as file:
-            samples: Array = file.series[number].asarray(maxworkers=threads.count())
+            samples: Array = file.series[number].asarray(maxworkers=threads.spare())
         return samples
 
     def pieces() -> Iterator[Piece]:
@@ -110,7 +112,7 @@ def _layer(path: Path, file: Any, number: int) -> Stored:
             shown = [axis for axis, n in enumerate(key.shaped) if n > 1 or axis in (2, 3)]
             for place, page in zip(np.ndindex(shape[:outer]), series.pages):
                 for samples, start, size in page.segments(
-                    maxworkers=threads.count(), buffersize=1 << 24
+                    maxworkers=threads.spare(), buffersize=1 << 24
                 ):
                     if samples is None:  # a sparse file leaves out what has no data
                         samples = np.full(size, _nodata(key) or 0, series.dtype)
@@ -175,6 +177,13 @@ def _colour_model(page: Any) -> tuple[Callable[[Array], Array] | None, bool, boo
 
     visual = model != PHOTOMETRIC.MINISBLACK or count - bool(alphas) == 1
     return convert if steps else None, bool(alphas), visual
+
+
+def _band_notes(page: Any) -> str | None:
+    """What still holds after filtering. The rest may be statistics, or a camera's data."""
+    pattern = r'<Item [^>]*role="(?:scale|offset|unittype|description)"[^>]*>[^<]*</Item>'
+    items = re.findall(pattern, page.tags.valueof(GDAL_NOTES, ""))
+    return f"<GDALMetadata>{''.join(items)}</GDALMetadata>" if items else None
 
 
 def _nodata(page: Any) -> float | None:

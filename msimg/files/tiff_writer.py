@@ -12,7 +12,7 @@ import tifffile
 from ..arrays import Array
 from ..engine import threads
 from .raster import ORDER, Metadata, Result
-from .tiff import MASK, MICRONS, NODATA
+from .tiff import GDAL_NOTES, MASK, MICRONS, NODATA
 
 TILE = 256
 SPAN = 16 * TILE  # pixels of a row that are fetched at once
@@ -61,10 +61,12 @@ def write(path: Path, result: Result) -> None:
 
     layout: dict[str, Any] = {
         "tile": (TILE, TILE) if tiled else None,
-        "maxworkers": threads.count(),
+        "maxworkers": threads.spare(),
     }
     layout |= {"compression": "zlib", "compressionargs": {"level": 1}, "buffersize": 1 << 24}
     tags = list(metadata.geotags)
+    if metadata.band_notes:
+        tags.append((GDAL_NOTES, "s", 0, metadata.band_notes.encode(), True))
     if metadata.nodata is not None:
         tags.append((NODATA, "s", 0, repr(metadata.nodata), True))
     axes = "".join(outer) + "YX" + "S" * (samples > 1)

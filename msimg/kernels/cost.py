@@ -36,9 +36,10 @@ TERMS = (
 TERM_COUNT = len(TERMS)  # a whole number of vectors
 FLOORS = 0.5, 0.4, 0.4, 0.5, 0.5, 0.3, 0.5, 0.1, 0.3  # below which a border's cues are as nothing
 
-# A region that stands out from a calm surrounding costs at least STANDING_OUT, however small.
-# A sliver between two others is the blur of their edge, and goes early to the one more like it.
-STANDING_OUT, SLIVER = 0.25, -5.0
+# Where people's labels are too sparse to fit, rules bound the cost. The coarse level is at 0.
+STANDING_OUT = 0.25  # for a small object on a calm ground, or a step between two flat areas
+MARK = -0.9  # for a small mark such as an eye, which is kept at the medium level
+SLIVER = -5.0  # for the blur along an edge, which goes early to the side that it resembles
 
 
 class Model(NamedTuple):
@@ -77,6 +78,7 @@ def fill_terms(
         a, b = b, a
     small, large = regions[a], regions[b]
     per_small, per_large = f32(1) / small[SIZE], f32(1) / large[SIZE]
+    # Each term's number is its place in TERMS.
     for cue in range(len(FLOORS)):
         terms[cue] = border[1 + cue] * (f32(1) / border[LENGTH]) + f32(FLOORS[cue])
 
@@ -108,7 +110,7 @@ def fill_terms(
     terms[16], terms[17] = math.sqrt(light_step) + f32(3), math.sqrt(chroma_step) + f32(3)
     p = max(small[LIGHT_SQUARES] * per_small - small_light, f32(0)) + f32(4)
     q = max(large[LIGHT_SQUARES] * per_large - large_light, f32(0)) + f32(4)
-    terms[18], terms[19] = min(p, q), max(p, q)
+    terms[18], terms[19], large_spread = min(p, q), max(p, q), q
     squares = small[CHROMA_SQUARES] * per_small + large[CHROMA_SQUARES] * per_large
     terms[20] = max(squares - small_chroma - large_chroma, f32(0)) + f32(10)
 
@@ -119,8 +121,7 @@ def fill_terms(
     p, large_energy = small[ENERGY] * per_small, large[ENERGY] * per_large  # logarithms, from -1.2
     terms[22] = abs(p - large_energy) + f32(0.2)
     terms[23], terms[24] = min(p, large_energy) + f32(4), max(p, large_energy) + f32(4)
-    large_grain = large[CHROMA_ENERGY] * per_large
-    terms[25] = min(small[CHROMA_ENERGY] * per_small, large_grain) + f32(0.2)
+    terms[25] = min(small[CHROMA_ENERGY] * per_small, large[CHROMA_ENERGY] * per_large) + f32(0.2)
     terms[26] = math.sqrt(min(small_chroma, large_chroma)) + f32(8)
 
     terms[27], terms[28], terms[29] = 0.06, 0.1, 0.8  # typical values
@@ -131,22 +132,46 @@ def fill_terms(
         terms[29] = _length(small[PLACE], small[PLACE + 1]) * per_small + f32(0.5)
     terms[30], terms[31] = model.noise + f32(2), f32(math.e)
 
+    spread = terms[18] + terms[19] + terms[20] - f32(18)
+    return _bounds(
+        small, large, model, terms[9], enclosure, terms[12], light_step, chroma_step,
+        spread, large_spread,
+    )  # fmt: skip
+
+
+@helper
+def _bounds(
+    small: Array,
+    large: Array,
+    model: Model,
+    size: float,
+    enclosure: float,
+    elongation: float,
+    light_step: float,
+    chroma_step: float,
+    spread: float,
+    large_spread: float,
+) -> tuple[float, float]:
+    """The least and the most that a merge may cost. Steps and spreads are squared."""
+    step = light_step + chroma_step
     thickness = f32(2) * small[SIZE] / small[PERIMETER] * model.cue_scale / model.scale
-    if thickness < 1.8 and 0.3 < enclosure < 0.7:
-        price = SLIVER + 0.3 * math.log(light_step + chroma_step + 1)
+    if thickness < 1.8 and 0.3 < enclosure < 0.7:  # a sliver between two others
+        price = SLIVER + 0.3 * math.log(step + 1)
         return price, price
-    if enclosure > 0.85 and light_step + chroma_step > 200 and terms[9] < 0.15 and terms[12] < 9:
+    if enclosure > 0.85 and step > 200 and size < 0.15 and elongation < 9:  # a small object
         # What the larger one's gradients hold beyond noise is texture, which explains small spots.
-        texture = max(math.exp(large_energy) / model.cue_scale - 0.9 * model.noise, 0.3)
-        chroma_texture = max(large_grain / model.cue_scale - 0.8 * model.chroma_noise, 0.5)
+        energy, grain = math.exp(large[ENERGY] / large[SIZE]), large[CHROMA_ENERGY] / large[SIZE]
+        texture = max(energy / model.cue_scale - 0.9 * model.noise, 0.3)
+        chroma_texture = max(grain / model.cue_scale - 0.8 * model.chroma_noise, 0.5)
         if math.sqrt(light_step) > 10 * texture + 2 * model.noise:
             return STANDING_OUT, math.inf
         if math.sqrt(chroma_step) > 12 * chroma_texture + 2 * model.chroma_noise:
             return STANDING_OUT, math.inf
     noise = model.noise * model.noise + model.chroma_noise * model.chroma_noise
-    spread = terms[18] + terms[19] + terms[20] - f32(18) - f32(3) * noise
-    if terms[9] > 0.02 and light_step + chroma_step > 20 * max(spread, f32(0)) + 2 * noise + 25:
-        return STANDING_OUT, math.inf  # two flat areas, with a step between them
+    if size > 0.02 and step > 20 * max(spread - 3 * noise, 0.0) + 2 * noise + 25:  # two flat areas
+        return STANDING_OUT, math.inf
+    if size < 0.05 and large[SIZE] > 3 * small[SIZE] and step > 4 * large_spread + 200:
+        return MARK, math.inf
     return -math.inf, math.inf
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..engine.workspace import Kept
+from ..engine.workspace import Kept, Workspace
 from ..kernels import evidence
 from ..kernels.evidence import BINS, LENGTH, NORMAL, ONE, PERIMETER, VALUES
 from ..scene import Scene
@@ -43,11 +43,13 @@ def gather(partition: Partition, scene: Scene, space: Space, cues: Cues, factor:
         return workspace.keep(table), keys, workspace.keep(borders)
 
     tables, keys, borders = zip(*partition.map(add_up))
-    regions = _totals([tile.labels for tile in partition.tiles], tables, partition.count + 1)
+    regions = _totals(
+        [tile.labels for tile in partition.tiles], tables, partition.count + 1, workspace
+    )
     names = np.concatenate(keys)
     names.sort()
     names = names[np.diff(names, prepend=-1) > 0]
-    sums = _totals([np.searchsorted(names, part) for part in keys], borders, len(names))
+    sums = _totals([np.searchsorted(names, part) for part in keys], borders, len(names), workspace)
     pairs = np.stack([names >> 32, names & 0xFFFF_FFFF], axis=1).astype(np.int32)
     regions[:, PERIMETER] = np.bincount(pairs.ravel(), sums[:, LENGTH].repeat(2), len(regions))
     return Evidence(regions, pairs, sums)
@@ -66,7 +68,9 @@ def _borders(tile: Tile, rows: Array, cues: Array, y: Array, x: Array) -> tuple[
         room *= 3
 
 
-def _totals(targets: list[Array], tables: Sequence[Kept[Array]], count: int) -> Array:
+def _totals(
+    targets: list[Array], tables: Sequence[Kept[Array]], count: int, workspace: Workspace
+) -> Array:
     """The tables' rows added into their targets. Each is rounded to float32 once, when whole."""
     split = np.bincount(np.concatenate(targets), minlength=count) > 1
     slot = np.cumsum(split) - 1
@@ -75,7 +79,7 @@ def _totals(targets: list[Array], tables: Sequence[Kept[Array]], count: int) -> 
         table = kept.get()
         kept.drop()
         if not number:
-            totals = np.empty((count, table.shape[1]), np.float32)
+            totals = workspace.table(count, table.shape[1])
             shares = np.zeros((split.sum(), table.shape[1]), np.int64)
         totals[rows] = table
         np.add.at(shares, slot[rows[split[rows]]], table[split[rows]])

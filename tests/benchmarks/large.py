@@ -43,20 +43,16 @@ def main(folder, work):
             print(f"{size:4.0f} MP, --memory {memory:5}{figures}", flush=True)
 
     write_scene(scene, photos, 5000, 3, np.uint8)
-    ours, _ = process([*command, "--emit", "gpkg"], 2)
-    count = pyogrio.read_info(work / "scene_regions.gpkg")["features"]
-    print(f"25 MP to polygons: msimg {ours:.1f} s, {count} segments", flush=True)
-    if shutil.which(otb := "otbcli_LargeScaleMeanShift"):
-        settings = [
-            "-spatialr",
-            8,
-            "-ranger",
-            16,
-            "-minsize",
-            50,
-            "-mode.vector.out",
-            work / "otb.shp",
-        ]
-        theirs, _ = process([otb, "-in", scene, *settings], 1)
-        count = pyogrio.read_info(work / "otb.shp")["features"]
-        print(f"OTB, -ranger 16: {theirs:.1f} s, {count} segments, {theirs / ours:.1f}x")
+    if not shutil.which(otb := "otbcli_LargeScaleMeanShift"):
+        print("Orfeo ToolBox is not installed")
+        return
+    settings = ["-spatialr", 8, "-ranger", 16, "-minsize", 50, "-mode.vector.out", work / "otb.shp"]
+    theirs, _ = process([otb, "-in", scene, *settings], 1)
+    wanted = pyogrio.read_info(work / "otb.shp")["features"]
+    print(f"25 MP to polygons, OTB at -ranger 16: {theirs:.1f} s, {wanted} segments")
+    for hr in 8, 6, 5, 4, 3, 2:  # until there are about as many
+        ours, _ = process([*command, "--hr", hr, "--emit", "gpkg"], 1)
+        count = pyogrio.read_info(work / "scene_regions.gpkg")["features"]
+        print(f"msimg at --hr {hr}: {ours:.1f} s, {count} segments, {theirs / ours:.1f}x")
+        if count > 0.95 * wanted:
+            break
