@@ -22,6 +22,7 @@ class Scene:
     profile: bytes | None = None  # ICC
     mapped: bool = False  # whether it is georeferenced
     calibrated: bool = False  # whether the spacing is a physical size
+    nodata: float | None = None  # which a valid pixel may still hold in some of its bands
 
     @property
     def shape(self) -> Ints:

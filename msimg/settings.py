@@ -41,7 +41,13 @@ def resolve(survey: Survey, options: Options) -> Settings:
         noise = math.hypot(*survey.noise(space)) * (1.5 + 1 / math.sqrt(scene.bands))
         hr = rounded(max(8 * survey.percent(space), noise) * narrowing(options))
     hs = options.hs or rounded(hs * narrowing(options))
-    return Settings(options, float(hs), float(hr), replace(space, unit=float(hr)))
+    return Settings(affordable(options, hs), float(hs), float(hr), replace(space, unit=float(hr)))
+
+
+def affordable(options: Options, hs: float) -> Options:
+    """Reaching across very thick slices takes an hs at which the exact filter would crawl."""
+    wide = options.hs is None and hs > 12 * narrowing(options)
+    return replace(options, fast=True) if wide else options
 
 
 def narrowing(options: Options) -> float:

@@ -86,7 +86,8 @@ class Space:
         with np.errstate(all="ignore"):
             values: Array = np.subtract(pixels[..., band], self.offset[band], dtype=np.float64)
             values *= self.scale / self.unit
-            return values.clip(-LARGEST_FEATURE, LARGEST_FEATURE, out=values).astype(np.float32)
+            # Unlike `clip`, these leave no NaN for a kernel to turn into an index.
+            return np.fmin(np.fmax(values.astype(np.float32), -LARGEST_FEATURE), LARGEST_FEATURE)
 
     @staticmethod
     def levels(pixels: Array) -> Array:

@@ -57,9 +57,16 @@ class Survey:
         """Where each band's values begin, and the widest band's span, outliers aside."""
         values = self._values.T.astype(np.float64, order="C")
         cut = int(values.shape[1] * OUTLIERS / 100)
+        for band in values:
+            if (missing := band == self.scene.nodata).any():
+                band[missing] = 0 if missing.all() else np.median(band[~missing])
         values.sort(axis=1)
         low, high = values[:, cut], values[:, -1 - cut]
-        return low, float((high - low).max()) or self._extremes[1] - self._extremes[0] or 1.0
+        with np.errstate(over="ignore"):
+            span = float((high - low).max()) or self._extremes[1] - self._extremes[0] or 1.0
+        if not 1e-300 < span < 1e300:
+            raise InputError(f"its values span {span:.3g}, which is too extreme to scale")
+        return low, span
 
     def percent(self, space: Space) -> float:
         """A hundredth of the way from black to white, in the units of the space."""

@@ -302,7 +302,11 @@ def test_a_missing_extra_is_a_failure_with_the_command(run, monkeypatch):
 def test_every_frame_of_an_animation_is_processed(run, suffix):
     frames = [Image.fromarray(np.roll(RGB, 9 * i, axis=1)) for i in range(3)]
     frames[0].save(
-        f"a.{suffix}", save_all=True, append_images=frames[1:], duration=70, lossless=True
+        f"a.{suffix}",
+        save_all=True,
+        append_images=frames[1:],
+        duration=[70, 900, 200],
+        lossless=True,
     )
     run("filter", f"a.{suffix}")
     results = [
@@ -311,7 +315,11 @@ def test_every_frame_of_an_animation_is_processed(run, suffix):
     ]
     assert len(results) == 3
     assert all(np.abs(result - frame).mean() < 5 for result, frame in zip(results, frames))
-    assert Image.open("a_filtered.png").info["duration"] == 70
+    assert [f.info["duration"] for f in ImageSequence.Iterator(Image.open("a_filtered.png"))] == [
+        70,
+        900,
+        200,
+    ]
     assert labels_of(run, f"a.{suffix}").shape == (3, 64, 96)
 
 

@@ -45,6 +45,10 @@ def test_each_structure_of_a_phantom_is_found(noise, options):
 
 def test_automatic_bandwidths_reach_the_next_slice():
     assert msimg.segment(phantom()[0], spacing=(9, 1, 1)).settings["hs"] > 9
+    volume, truth = phantom()
+    very_thick = msimg.segment(volume, spacing=(30, 1, 1))
+    assert (very_thick.settings["hs"], very_thick.settings["fast"]) == (45, True)
+    assert_structures(very_thick.labels, truth)
 
 
 def test_nifti_keeps_its_affine_and_labels_are_not_squeezed(run):

@@ -48,7 +48,8 @@ class ImageTask:
     def _outputs(self, kinds: Sequence[str], path: Path, suffix: str | None) -> list[Output]:
         rasters = [kind for kind in kinds if TAGS[kind] != "_regions"]
         if suffix and (suffix not in formats.WRITERS if rasters else suffix[1:] not in kinds):
-            raise OptionError(f"{', '.join(rasters or kinds)} cannot be written as {suffix}")
+            remedy = ".png or .tif" if rasters else f".{kinds[0]}"
+            raise OptionError(f"this result cannot be written as {suffix}: use {remedy}")
         usual = (formats.identify(path) or ("gdal", ".tif"))[1]
         endings = dict.fromkeys(rasters, suffix or usual)
         if "labels" in rasters and not suffix and usual == ".png":

@@ -55,18 +55,21 @@ def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], 
         except (OSError, InputError) as error:
             job.error = error
             wanted.append([])
-    protected = {
-        _identity(path)
-        for path in [*(job.input for job in jobs), *task.identity()]
-        if isinstance(path, Path)
-    } - {None}
+    sources = [path for path in task.identity() if isinstance(path, Path)]
+    for job in jobs:
+        sources += formats.parts_of(job.input)
+    # With their folders, since a Zarr output is a folder too.
+    places = {place for path in sources for place in (path, *Path(os.path.realpath(path)).parents)}
+    protected = set(map(_identity, places)) - {None}
 
     if single:
         if len(jobs) > 1 or any(len(outputs) > 1 for outputs in wanted):
             raise OptionError(f"there are several outputs, so -o must name a folder, not {single}")
         if _identity(single) in protected:
             raise OptionError(f"-o names an input, {single}, which is never overwritten")
-        for job, outputs in zip(jobs, wanted):  # through a link, as other tools write
+        if formats.is_zarr_group(single):
+            raise OptionError(f"{single} is a Zarr group: name an array in it, ending in .zarr")
+        for job, outputs in zip(jobs, wanted):
             job.targets = {item.kind: single for item in outputs}
         return jobs, found
 
@@ -75,7 +78,8 @@ def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], 
         for target in job.targets.values():
             if _identity(target) in protected:
                 job.error = InputError(
-                    f"its output {target} is an input, which is never overwritten"
+                    f"its output {target} is also an input, so it is not overwritten: "
+                    "leave it out and use --force, or name another folder with -o"
                 )
     return jobs, found
 

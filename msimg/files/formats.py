@@ -2,7 +2,9 @@
 
 import contextlib
 import importlib
+import json
 import logging
+import os
 import re
 import zlib
 from pathlib import Path
@@ -51,7 +53,36 @@ def stem_of(path: Path) -> str:
 
 
 def is_zarr(path: Path) -> bool:
-    return (path / "zarr.json").is_file() or (path / ".zarray").is_file()
+    return (path / "zarr.json").is_file() or any(
+        (path / n).is_file() for n in (".zarray", ".zgroup")
+    )
+
+
+def is_zarr_group(path: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return json.loads((path / "zarr.json").read_bytes()).get("node_type") == "group"
+    return os.path.isfile(path / ".zgroup")
+
+
+def parts_of(path: Path) -> list[Path]:
+    """The file, and any others that it is made of, as a VRT is."""
+    with contextlib.suppress(Exception):  # whatever is wrong is reported when it is read
+        if (identify(path) or [None])[0] == "gdal":
+            return [path, *module("gdal").files_of(path)]
+    return [path]
+
+
+def _has_side_files(path: Path) -> bool:
+    """Whether a mask, a no-data value or georeferencing lies beside it, where GDAL looks."""
+    suffix = path.suffix.lower()
+    worlds = ".wld", f"{suffix}w", f"{suffix[:2]}{suffix[-1:]}w"
+    stem = str(path)[: len(str(path)) - len(suffix)]
+    if any(map(os.path.isfile, [f"{path}.msk", *(stem + world for world in worlds if suffix)])):
+        return True
+    with contextlib.suppress(OSError):
+        notes = Path(f"{path}.aux.xml").read_bytes()
+        return bool(re.search(rb"<(NoDataValue|SRS|GeoTransform|GCPList)", notes))
+    return False
 
 
 def identify(path: Path) -> tuple[str, str] | None:
@@ -64,7 +95,10 @@ def identify(path: Path) -> tuple[str, str] | None:
         with contextlib.suppress(zlib.error):
             found = _match(zlib.decompressobj(31).decompress(head, 400))
             return ("nifti", ".nii.gz") if found and found[0] == "nifti" else None
-    return _match(head)
+    found = _match(head)
+    if found and found[0] in ("png", "tiff", "pillow") and _has_side_files(path):
+        return "gdal", ".tif"
+    return found
 
 
 def _match(head: bytes) -> tuple[str, str] | None:

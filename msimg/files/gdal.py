@@ -20,10 +20,15 @@ CACHE = 64  # megabytes; GDAL would take a twentieth of the machine's memory
 
 @contextlib.contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    rasterio = require("rasterio", "gis", "reading this format")
+    rasterio = require("rasterio", "gis", "reading this format, or its side files,")
     warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
     with rasterio.Env(GDAL_CACHEMAX=CACHE), rasterio.open(path.absolute()) as dataset:
         yield dataset
+
+
+def files_of(path: Path) -> list[Path]:
+    with _opened(path) as dataset:
+        return list(map(Path, dataset.files))
 
 
 def open_image(path: Path) -> Stored:
@@ -36,9 +41,7 @@ def open_image(path: Path) -> Stored:
             np.array(list(dataset.colormap(1).values()), np.uint8) if roles == ["palette"] else None
         )
         has_mask = [flag.name for flag in dataset.mask_flag_enums[0]] == ["per_dataset"]
-        metadata = replace(
-            _georeferencing(dataset), nodata=dataset.nodata if palette is None else None
-        )
+        metadata = replace(_tags(dataset), nodata=dataset.nodata if palette is None else None)
 
     def layer(bands: int, dtype: Any, method: str) -> Stored:
         def part(dataset: Any, box: Box) -> Array:
@@ -67,25 +70,22 @@ def open_image(path: Path) -> Stored:
     )
 
 
-def _georeferencing(dataset: Any) -> Metadata:
-    """Let GDAL spell it as GeoTIFF tags, in a file of one pixel."""
+def _tags(dataset: Any) -> Metadata:
+    """Let GDAL spell georeferencing and the bands' scales as tags, in a GeoTIFF of one pixel."""
     import rasterio
     import tifffile
 
     points, points_crs = dataset.gcps
-    if dataset.crs is None and dataset.transform.is_identity and not points:
-        return Metadata()
-    place = (
-        {"gcps": points, "crs": points_crs}
-        if points
-        else {"transform": dataset.transform, "crs": dataset.crs}
-    )
+    place = {"gcps": points, "crs": points_crs} if points else {"crs": dataset.crs}
+    if not (points or dataset.transform.is_identity):
+        place["transform"] = dataset.transform
     content = io.BytesIO()
-    with rasterio.open(content, "w", "GTiff", 1, 1, 1, dtype="uint8", **place):
-        pass
+    with rasterio.open(content, "w", "GTiff", 1, 1, dataset.count, dtype="uint8", **place) as file:
+        file.scales, file.offsets = dataset.scales, dataset.offsets
     content.seek(0)
     with tifffile.TiffFile(content) as file:
-        return tiff.georeferencing(file.pages.first)
+        page = file.pages.first
+        return replace(tiff.georeferencing(page), band_notes=tiff.band_notes(page))
 
 
 def crs_of(metadata: Metadata) -> Any:

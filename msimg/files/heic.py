@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import require
+from ..errors import InputError, require
 from .raster import Metadata, Stored
 
 
 def open_image(path: Path) -> Stored:
     heif = require("pillow_heif", "heic", "reading HEIC").open_heif(path, convert_hdr_to_8bit=False)
+    if len({image.size for image in heif}) > 1:
+        raise InputError(f"it holds {len(heif)} separate images: save each in a file of its own")
     mode, _, deep = heif.mode.partition(";")
     shape = len(heif), heif.size[1], heif.size[0], len(mode)
     return Stored(

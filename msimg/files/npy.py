@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, Ints
 from ..engine.disk import DiskArray
-from .raster import ORDER, Piece, Result, Stored, rearranged
+from .raster import ORDER, Piece, Result, Stored, full_scale, rearranged
 
 SLAB = 1 << 22  # samples
 
@@ -24,8 +24,13 @@ def open_image(path: Path) -> Stored:
         array.dtype,
         lambda: np.load(path),
         (lambda: slabs(on_disk.__getitem__, shape)) if array.flags.c_contiguous else None,
-        alpha=colour and shape[2] == 4,
+        # A fourth band that is nowhere opaque is a measurement, such as infrared.
+        alpha=colour and shape[2] == 4 and _is_alpha(array[..., 3]),
     )
+
+
+def _is_alpha(band: Array) -> bool:
+    return band.dtype == np.uint8 or bool(band.size and band.max() == full_scale(band.dtype))
 
 
 def slabs(

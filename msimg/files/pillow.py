@@ -15,6 +15,7 @@ Image.MAX_IMAGE_PIXELS = None  # `reading.py` applies msimg's own limits before 
 _SETTINGS: dict[str, dict[str, Any]] = {
     ".jpg": {"quality": 95, "subsampling": 0},
     ".jpeg": {"quality": 95, "subsampling": 0},
+    ".png": {"compress_level": 1},
     ".webp": {"lossless": True, "exact": True, "method": 0, "quality": 25},
     ".avif": {"quality": 95, "subsampling": "4:4:4", "speed": 9},
 }
@@ -30,10 +31,10 @@ def open_image(path: Path) -> Stored:
         shape = frames, image.height, image.width, len(mode)
         bits = _avif_bits(path) if image.format == "AVIF" else 8
         orientation = image.getexif().get(274, 1)
-        if frames > 1:
-            image.load()  # which is when some formats give the duration
         info = image.info
     profile, dpi = info.get("icc_profile"), tuple(map(float, info.get("dpi", (0, 0))))
+
+    milliseconds: list[int] = []
 
     def read() -> Array:
         if bits > 8:
@@ -42,10 +43,10 @@ def open_image(path: Path) -> Stored:
             deep = imagecodecs.avif_decode(path.read_bytes()).reshape(*shape[:3], -1)
             return np.broadcast_to(colours.widened(deep, 2**bits - 1), shape)
         with Image.open(path) as image:
-            stills = ImageSequence.Iterator(image) if frames > 1 else [image]
-            planes = [
-                np.asarray(still if still.mode == mode else still.convert(mode)) for still in stills
-            ]
+            planes = []
+            for still in ImageSequence.Iterator(image) if frames > 1 else [image]:
+                planes.append(np.asarray(still if still.mode == mode else still.convert(mode)))
+                milliseconds.append(round(still.info.get("duration") or 100))
         return (np.stack(planes) if frames > 1 else planes[0]).reshape(shape)
 
     return Stored(
@@ -59,7 +60,8 @@ def open_image(path: Path) -> Stored:
         metadata=Metadata(
             profile=profile,
             dpi=(dpi[0], dpi[1]) if dpi[0] > 0 and dpi[1] > 0 else None,
-            milliseconds=round(info.get("duration") or 100) if frames > 1 else None,
+            milliseconds=milliseconds,
+            loops=info.get("loop"),
         ),
     )
 
@@ -75,7 +77,7 @@ def write(path: Path, result: Result) -> None:
     import imageio.v3 as iio
 
     suffix, metadata = path.suffix.lower(), result.metadata
-    name, modern = suffix[1:].upper(), suffix in (".webp", ".avif")
+    name, modern = suffix[1:].upper(), suffix in (".webp", ".avif", ".png")
     if result.labels is not None and suffix != ".bmp":
         raise cannot_hold(name, "labels without changing them")
     frames = picture_frames(
@@ -89,6 +91,9 @@ def write(path: Path, result: Result) -> None:
     if metadata.dpi:
         settings["dpi"] = metadata.dpi
     if len(frames) > 1:
-        settings |= {"duration": metadata.milliseconds or 100, "loop": 0}
+        timed = len(metadata.milliseconds) == len(frames)
+        settings["duration"] = metadata.milliseconds if timed else 100
+        if metadata.loops is not None or suffix != ".gif":  # a GIF that says nothing plays once
+            settings["loop"] = metadata.loops if metadata.loops is not None else int(timed)
     frames = frames[..., 0] if frames.shape[3] == 1 else frames
     iio.imwrite(path, frames, plugin="pillow", extension=suffix, is_batch=True, **settings)

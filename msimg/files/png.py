@@ -21,7 +21,8 @@ def open_image(path: Path) -> Stored:
     alpha = bool(kind & 4) or b"tRNS" in chunks
     bands = (3 if kind & 2 else 1) + alpha
     frames = struct.unpack_from(">I", chunks.get(b"acTL", b"\0\0\0\1"))[0]
-    profile = dpi = milliseconds = None
+    profile = dpi = None
+    milliseconds = []
     if packed := chunks.get(b"iCCP"):
         profile = zlib.decompressobj().decompress(packed.partition(b"\0")[2][1:], 1 << 26)
     across, down, metric = struct.unpack(">IIB", chunks.get(b"pHYs", bytes(9)))
@@ -29,7 +30,7 @@ def open_image(path: Path) -> Stored:
         dpi = across * INCH, down * INCH
     if frames > 1:
         numerator, denominator = struct.unpack_from(">HH", chunks[b"fcTL"], 20)
-        milliseconds = round(1000 * numerator / (denominator or 100))
+        milliseconds = [round(1000 * numerator / (denominator or 100))] * frames
     orientation = 1
     if b"eXIf" in chunks:
         from PIL import Image
@@ -74,6 +75,10 @@ def _chunks(path: Path) -> dict[bytes, bytes]:
 
 
 def write(path: Path, result: Result) -> None:
+    if len(result.frames) > 1 and result.dtype == np.uint8:  # Pillow can time each frame
+        from .pillow import write
+
+        return write(path, result)
     frames = np.ascontiguousarray(
         picture_frames(result, "PNG", alpha=True, deep=True, animated=True)
     )
@@ -85,7 +90,7 @@ def write(path: Path, result: Result) -> None:
             if frames.shape[3] > 2
             else imagecodecs.APNG.COLOR_TYPE.GRAY
         )
-        delay = metadata.milliseconds or 100
+        delay = (metadata.milliseconds or [100])[0]
         content = imagecodecs.apng_encode(frames, photometric=colour, delay=delay, **options)
     else:
         content = imagecodecs.png_encode(frames[0], **options)

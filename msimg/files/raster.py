@@ -26,7 +26,8 @@ class Metadata:
     geotags: tuple[tuple[Any, ...], ...] = ()  # as tifffile's extratags
     band_notes: str | None = None  # GDAL's XML of the bands' names, units, scales and offsets
     transform: tuple[float, ...] | None = None  # map x = a col + b row + c, y = d col + e row + f
-    milliseconds: int | None = None  # for each frame of an animation
+    milliseconds: list[int] = field(default_factory=list)  # of each frame, once it is read
+    loops: int | None = None  # as Pillow has it
     header: Any = None  # of a NIfTI file
     imagej: bool = False
 
@@ -57,6 +58,7 @@ class Frame(NamedTuple):
     pixels: Grid  # (z, y, x, band)
     valid: Grid | None = None
     alpha: Grid | None = None
+    original: Grid | None = None  # the input's pixels, if they have a no-data value
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Result:
         """Part of a slice as (y, x, band), and which of its pixels are valid.
 
         Masked pixels are marked so: by alpha if that is wanted, else by the no-data value, NaN or
-        0. A valid pixel that would read as no-data is moved by one step.
+        0. A valid sample that has come to equal no-data is moved by one step.
         """
         frame, z = self.frames[t * self.slices + z % self.slices], z // self.slices
         index = slice(z, z + 1), y, x
@@ -102,11 +104,9 @@ class Result:
             return pixels, None
         floats, nodata = pixels.dtype.kind == "f", self.metadata.nodata
         if nodata is not None and (hit := pixels == nodata).any():
-            pixels = np.where(
-                hit if valid is None else hit & valid[..., None],
-                _beside(nodata, pixels.dtype),
-                pixels,
-            )
+            if frame.original is not None:  # a band that was missing stays so
+                hit &= (frame.original[index][0] != nodata) | hit.all(axis=-1, keepdims=True)
+            pixels = np.where(hit, _beside(nodata, pixels.dtype), pixels)
         if valid is not None and (nodata is not None or not alpha):
             blank = nodata if nodata is not None else np.nan if floats else 0
             pixels = np.where(valid[..., None], pixels, np.array(blank, pixels.dtype))

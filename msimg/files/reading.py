@@ -1,6 +1,7 @@
 """From a file of any format to scenes: upright, with axes in order and masks applied."""
 
 import contextlib
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -92,8 +93,11 @@ class Source:
             for z in range(split)
         ]
         bands = frames[0].pixels.shape[3]
-        paged = stored.axes.endswith("YX") and bands > 1  # channels on separate pages are not RGB
+        # Channels on separate pages are not red, green and blue.
+        paged = self.shape[4] > 1 and stored.axes.endswith("YX") and "S" not in stored.axes
         visual = ((stored.visual and not paged) or reading.bands is not None) and bands in (1, 3)
+        if reading.mask and all(frame.valid is None for frame in frames):
+            logging.getLogger("msimg").info(f"the mask {reading.mask} has no black pixels")
         metadata = stored.metadata
         profile = colours.usable_profile(metadata.profile, bands) if visual else None
         metadata = replace(metadata, profile=profile)
@@ -117,6 +121,7 @@ class Source:
                 metadata.profile,
                 mapped,
                 bool(metadata.spacing),
+                metadata.nodata,
             )
             for frame in frames
         ]
@@ -216,7 +221,7 @@ class Source:
             return present is not None
 
         masked = any(workspace.map(fill, workspace.tiles(pixels.shape)))
-        return Frame(pixels, valid if masked else None, alpha)
+        return Frame(pixels, valid if masked else None, alpha, pixels)
 
 
 def open_stored(path: Path) -> Stored:

@@ -68,6 +68,8 @@ def write_layer(
     """GeoPackage in the raster's coordinates, or GeoJSON in longitude and latitude."""
     pyogrio = require("pyogrio", "gis", f"writing {path.suffix}")
     warnings.filterwarnings("ignore", "'crs' was not provided")
+    if metadata.geotags and not metadata.transform:
+        raise InputError("it is placed by control points only: warp it first, as gdalwarp does")
     crs = None
     if metadata.transform:
         from .gdal import crs_of

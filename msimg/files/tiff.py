@@ -25,6 +25,7 @@ from .raster import Metadata, Piece, Stored, full_scale
 GDAL_NOTES, NODATA, ORIENTATION, PROFILE = 42112, 42113, 274, 34675
 PIXEL_SCALE, TIE_POINTS, MATRIX, GEO_KEYS = 33550, 33922, 34264, 34735
 GEOTAGS = PIXEL_SCALE, TIE_POINTS, MATRIX, GEO_KEYS, 34736, 34737, 50844
+JPEG, LERC = 7, 34887
 MASK, REDUCED = 4, 1  # bits of a page's subfile type
 MICRONS = {"nm": 1e-3, "µm": 1.0, "um": 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
 
@@ -60,18 +61,23 @@ def open_image(path: Path) -> Stored:
         images = [i for i, kind in enumerate(kinds) if not kind] or [0]
         number = max(images, key=lambda i: file.series[i].size)
         series = file.series[number]
-        if sum(4 * file.series[i].size > series.size for i in images) > 1:  # beyond thumbnails
+        if sum(not _is_thumbnail(file.series[i], series) for i in images) > 1:
             raise InputError(
                 f"it holds {len(images)} separate images: save each in a file of its own"
             )
         page = series.keyframe
-        convert, alpha, visual = _colour_model(page)
+        # tifffile drops LERC's mask of valid pixels, and cannot decode JPEG by planes.
+        if page.compression == LERC or (page.compression == JPEG and page.planarconfig == 2):
+            from . import gdal
+
+            return gdal.open_image(path)
+        convert, alpha, visual = _colour_model(page, file.is_imagej)
         metadata = replace(
             georeferencing(page)
             if any(code in page.tags for code in GEOTAGS)
             else _scale(file, page),
             profile=page.tags.valueof(PROFILE),
-            band_notes=None if convert else _band_notes(page),
+            band_notes=None if convert else band_notes(page),
             nodata=_nodata(page) if convert is None or page.photometric in (1, 2) else None,
         )
         return replace(
@@ -85,6 +91,12 @@ def open_image(path: Path) -> Stored:
         )
 
 
+def _is_thumbnail(series: Any, main: Any) -> bool:
+    small, large = series.keyframe, main.keyframe
+    height = large.imagelength * small.imagewidth / large.imagewidth
+    return small.imagewidth < 0.6 * large.imagewidth and abs(small.imagelength - height) <= 1
+
+
 def _layer(path: Path, file: Any, number: int) -> Stored:
     series = file.series[number]
     key, shape = series.keyframe, series.shape
@@ -96,6 +108,7 @@ def _layer(path: Path, file: Any, number: int) -> Stored:
 
     def read() -> Array:
         with _opened(path) as file:
+            file.series[number].keyframe.nodata = _nodata(key) or 0  # for a sparse file's gaps
             samples: Array = file.series[number].asarray(maxworkers=threads.spare())
         return samples
 
@@ -129,7 +142,7 @@ def _layer(path: Path, file: Any, number: int) -> Stored:
     return Stored(shape, axes, series.dtype, read, pieces if in_parts else None)
 
 
-def _colour_model(page: Any) -> tuple[Callable[[Array], Array] | None, bool, bool]:
+def _colour_model(page: Any, imagej: bool) -> tuple[Callable[[Array], Array] | None, bool, bool]:
     """How to convert the samples, whether alpha then comes last, and whether the rest is visual."""
     model, extras, count = page.photometric, list(page.extrasamples), page.samplesperpixel
     steps: list[Callable[[Array], Array]] = []
@@ -137,9 +150,16 @@ def _colour_model(page: Any) -> tuple[Callable[[Array], Array] | None, bool, boo
     def on_first(bands: int, step: Callable[[Array], Array]) -> None:
         steps.append(lambda a: np.concatenate([step(a[..., :bands]), a[..., bands:]], axis=-1))
 
+    # ImageJ saves measurements with the smooth colour table that it shows them in.
+    if (
+        imagej
+        and model == PHOTOMETRIC.PALETTE
+        and abs(np.diff(page.colormap >> 8, 1).astype(np.int16)).max() < 32
+    ):
+        model = PHOTOMETRIC.MINISBLACK
     bits = page.bitspersample
     if model != PHOTOMETRIC.PALETTE and (isinstance(bits, tuple) or bits < 8):
-        top = 255 if isinstance(bits, tuple) else 2**bits - 1
+        top = 255 if isinstance(bits, tuple) or NODATA in page.tags else 2**bits - 1
         steps.append(lambda a: colours.widened(a.astype(np.uint8), top))
     if model == PHOTOMETRIC.PALETTE:
         wide = page.colormap.max() > 255
@@ -179,7 +199,7 @@ def _colour_model(page: Any) -> tuple[Callable[[Array], Array] | None, bool, boo
     return convert if steps else None, bool(alphas), visual
 
 
-def _band_notes(page: Any) -> str | None:
+def band_notes(page: Any) -> str | None:
     """What still holds after filtering. The rest may be statistics, or a camera's data."""
     pattern = r'<Item [^>]*role="(?:scale|offset|unittype|description)"[^>]*>[^<]*</Item>'
     items = re.findall(pattern, page.tags.valueof(GDAL_NOTES, ""))
@@ -235,7 +255,7 @@ def _scale(file: Any, page: Any) -> Metadata:
     elif file.is_imagej:
         notes = file.imagej_metadata
         if ("unit" in notes or "spacing" in notes) and across > 0 and down > 0:
-            spacing = abs(float(notes.get("spacing", 1))) or 1.0, 1 / down, 1 / across
+            spacing = abs(float(notes.get("spacing", 0))) or 1 / across, 1 / down, 1 / across
             return Metadata(spacing=spacing, unit=notes.get("unit"), imagej=True)
     per_inch = {2: 1.0, 3: 2.54}.get(page.resolutionunit) if "XResolution" in page.tags else None
     dpi = (across * per_inch, down * per_inch) if per_inch and across > 0 and down > 0 else None

@@ -84,8 +84,8 @@ def fill_terms(
 
     size = small[SIZE] * large[SIZE] / (small[SIZE] + large[SIZE])
     round_perimeter = math.sqrt(small[SIZE])
-    if model.volume:  # the cross-section and, as for a disc, a quarter of a ball's faces
-        size, round_perimeter = f32(1.2) * size ** f32(2 / 3), f32(1.6) * small[SIZE] ** f32(2 / 3)
+    if model.volume:  # as for a disc, a quarter of a ball's faces
+        round_perimeter = f32(1.6) * small[SIZE] ** f32(2 / 3)
     enclosure = border[LENGTH] / max(small[PERIMETER], border[LENGTH])
     terms[9] = min(size / (model.scale * model.scale * f32(1e4)), f32(8))
     terms[10] = enclosure + f32(0.1)
@@ -155,8 +155,9 @@ def _bounds(
     """The least and the most that a merge may cost. Steps and spreads are squared."""
     step = light_step + chroma_step
     thickness = f32(2) * small[SIZE] / small[PERIMETER] * model.cue_scale / model.scale
-    if thickness < 1.8 and 0.3 < enclosure < 0.7:  # a sliver between two others
-        price = SLIVER + 0.3 * math.log(step + 1)
+    # A sliver between two others. In a volume, any small blob would measure as thin.
+    if thickness < 1.8 and 0.3 < enclosure < 0.7 and not model.volume:
+        price = SLIVER + 0.3 * math.log(step + 1) + (2.5 if light_step > 900 else 0.0)  # a line
         return price, price
     if enclosure > 0.85 and step > 200 and size < 0.15 and elongation < 9:  # a small object
         # What the larger one's gradients hold beyond noise is texture, which explains small spots.

@@ -30,7 +30,7 @@ class Rule(NamedTuple):
     joins: tuple[float, ...]  # a round for each: regions join when their means are this close
 
 
-TEXTBOOK = Rule(reach=0.3, likeness=0.1, joins=(0.5,))
+TEXTBOOK = Rule(reach=0.15, likeness=0.05, joins=(0.5,))
 
 
 class Graph(NamedTuple):
@@ -92,15 +92,13 @@ def linked_regions(
     for likeness in joins:
         advance(functools.partial(_join, likeness, workspace))
     # A round at least doubles every small region that has a neighbour, so few are needed.
-    for size in _growing(min_size):
-        merging = True
-        while merging:
-            hosts = [np.empty((0, 2), np.int64)]
-            if seams:
-                hosts = seams.least(
-                    workspace.map(functools.partial(_offer, size), graphs, totals())
-                )
-            merging = advance(functools.partial(_absorb, size, workspace), hosts)
+    merging = min_size > 1
+    while merging:
+        hosts = [np.empty((0, 2), np.int64)]
+        if seams:
+            offers = workspace.map(functools.partial(_offer, min_size), graphs, totals())
+            hosts = seams.least(offers)
+        merging = advance(functools.partial(_absorb, min_size, workspace), hosts)
 
     finished = workspace.map(functools.partial(_finish, workspace), pixels, graphs, totals())
     for kept in pixels + graphs:
@@ -113,11 +111,6 @@ def linked_regions(
         for box, (rows, firsts) in zip(boxes, finished)
     ]
     return Partition(shape, len(names) - 1, tiles, workspace)
-
-
-def _growing(min_size: int) -> list[int]:
-    """Absorb specks first, so that a region near the limit chooses its host with them in it."""
-    return _growing(min_size // 4) + [min_size] if min_size > 64 else [min_size] * (min_size > 1)
 
 
 def _start(

@@ -67,6 +67,6 @@ def enlarge(
         scaling.link_choices(choices, planes, oddness / 2, links)
         return links, planes
 
-    # Fragments smaller than a cell have no cues of their own, so they go by colour alone.
-    smallest = max(min_size, min(factor**2, 64))
+    # Fragments of a few cells have no cues of their own, so they go by colour alone.
+    smallest = max(min_size, min(8 * factor**2, 128))
     return linked_regions(link, scene.pixels.shape, (), smallest, regions.workspace)

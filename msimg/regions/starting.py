@@ -15,7 +15,7 @@ from ..kernels.cost import TERMS, Model
 from ..modes import ModeFinder
 from ..options import Options
 from ..scene import Scene
-from ..settings import Settings, narrowing, rounded
+from ..settings import Settings, affordable, narrowing, rounded
 from ..spaces import Space
 from ..survey import Survey
 from . import weights
@@ -29,6 +29,7 @@ from .scaling import enlarge, shrink
 # hierarchy's one measure of scale: every length and size that it weighs is relative to hs.
 STANDARD_SIZE, STANDARD_HS, STANDARD_HR = 481 * 321, 4, 7
 FINE = Rule(reach=0.4, likeness=0.2, joins=())
+FINE_IN_VOLUMES = FINE._replace(likeness=0.12)  # where links spread further, by six neighbours
 FINE_SIZE = 20  # in a small copy
 CHROMA = {"luv": 1.4, "lab": 2.0}  # a change of colour says more than one of lightness
 MOST_CHROMA_NOISE = 5.0
@@ -63,7 +64,9 @@ def start(scene: Scene, survey: Survey, options: Options, workspace: Workspace) 
         space = replace(space, chroma=CHROMA[space.name])
     hs = float(options.hs or rounded(_automatic_hs(survey) * narrowing(options)))
     scale = min(max(hs / narrowing(options) / STANDARD_HS, 0.25), max(scene.shape) / 4 + 1)
-    factor = 1 if scene.volume else max(int(scale + 0.5), 1)
+    factor = max(int(scale + 0.5), 1)
+    if scene.volume:  # whose hs may be wide only to reach the next slice
+        scale, factor, options = min(scale, 2.0), 1, affordable(options, hs)
 
     noise, unit = survey.noise(space), survey.percent(space)
     if not space.perceptual:
@@ -83,7 +86,8 @@ def start(scene: Scene, survey: Survey, options: Options, workspace: Workspace) 
 
     def find_regions() -> Partition:
         if factor == 1:
-            return mode_regions(small.scene, in_small, FINE, options.min_size, workspace)
+            rule = FINE_IN_VOLUMES if scene.volume else FINE
+            return mode_regions(small.scene, in_small, rule, options.min_size, workspace)
         cells = mode_regions(small.scene, in_small, FINE, FINE_SIZE, workspace)
         grain = math.hypot(*full.noise)
         return enlarge(cells, small.scene, scene, full.space, factor, grain, options.min_size)

@@ -1,0 +1,47 @@
+"""Region scores on labelled photos: python -m tests.benchmarks.quality FOLDER."""
+
+import sys
+
+import numpy as np
+from PIL import Image
+
+import msimg
+
+from . import labelled
+
+
+def enlarged(photo):
+    size = 4 * photo.shape[1], 4 * photo.shape[0]
+    large = np.asarray(Image.fromarray(photo).resize(size, Image.Resampling.BICUBIC))
+    return msimg.segment(large, detail="coarse").labels[2::4, 2::4]
+
+
+WAYS = {
+    "--detail coarse": lambda photo, _: msimg.segment(photo, detail="coarse").labels,
+    "no flags": lambda photo, _: msimg.segment(photo).labels,
+    "coarse, enlarged 4x": lambda photo, _: enlarged(photo),
+    "coarse, noise of sigma 10": lambda photo, seed: (
+        msimg.segment(labelled.noisy(photo, seed), detail="coarse").labels
+    ),
+    "--hs 8 --hr 12 --min-size 2500": lambda photo, _: (
+        msimg.segment(photo, hs=8, hr=12, min_size=2500).labels
+    ),
+}
+
+
+def main(folder):
+    photos = labelled.load(folder)
+    print(f"{'':32}covering    PRI     VI  median segments")
+    for name, way in WAYS.items():
+        results = [(way(photo, seed), truths) for seed, (photo, truths) in enumerate(photos)]
+        scores = labelled.scores(
+            [labelled.overlaps(ours, t) for t in truths] for ours, truths in results
+        )
+        count = np.median([ours.max() for ours, _ in results])
+        print(
+            f"{name:33}" + "".join(f"{score:7.3f}" for score in scores), f"{count:8.0f}", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
