@@ -13,7 +13,7 @@ from .lanes import Vector, f32
 from .profiles import joint_weight, support
 
 ABSENT = 1e18  # the value of masked samples and of padding: no window reaches it
-SNAP = 0.25  # in the fast filter, a path this close in value to a sample shares its mode
+SNAP = 0.2  # in the fast filter, a path this close in value to a sample shares its mode
 
 # What has become of a pixel. A fate from 0 up is the flat index of the sample that it follows.
 PENDING, ARRIVED = -1, -2
