@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError, MsimgError, OptionError
 
 if TYPE_CHECKING:
-    from .batch.api import edge_files, filter_files, segment_files
+    from .api.files import edge_files, filter_files, segment_files
+    from .api.filter import filter
+    from .api.segment import Segmentation, edge, segment
+    from .batch.runner import Report
     from .clustering import Clustering, cluster
-    from .filtering import filter
-    from .segmentation import Segmentation, edge, segment
 
 __version__ = "0.1.0"
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "InputError",
     "MsimgError",
     "OptionError",
+    "Report",
     "Segmentation",
     "cluster",
     "edge",
@@ -29,10 +31,11 @@ __all__ = [
 
 # Imported on first use, so that `msimg --help` need not load NumPy.
 _HOMES = {
-    "filter": "filtering",
-    **dict.fromkeys(["segment", "edge", "Segmentation"], "segmentation"),
+    "filter": "api.filter",
+    **dict.fromkeys(["segment", "edge", "Segmentation"], "api.segment"),
     **dict.fromkeys(["cluster", "Clustering"], "clustering"),
-    **dict.fromkeys(["filter_files", "segment_files", "edge_files"], "batch.api"),
+    **dict.fromkeys(["filter_files", "segment_files", "edge_files"], "api.files"),
+    "Report": "batch.runner",
 }
 
 

@@ -32,8 +32,8 @@ def _interrupted(number: int, frame: Any) -> NoReturn:
 
 
 def _leave(status: int) -> NoReturn:
-    """Without waiting for threads that are deep in a kernel, or for the interpreter's teardown."""
-    if discard := getattr(sys.modules.get("msimg.atomic"), "discard_unfinished", None):
+    """Without waiting for threads that are in compiled code, or for the interpreter's teardown."""
+    if discard := getattr(sys.modules.get("msimg.runtime.atomic"), "discard_unfinished", None):
         discard()
     os._exit(status)
 

@@ -2,20 +2,26 @@
 
 import math
 import numbers
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
 
 from .errors import OptionError
+
+T = TypeVar("T")
 
 KERNELS = "flat", "biweight", "gaussian"
 KERNEL_ALIASES = {"epanechnikov": "flat", "uniform": "flat"}
 SPACES = "luv", "lab", "linear", "raw"
 DEVICES = "cpu", "cuda"
+SEEDS = "auto", "all", "cells"
 DETAILS = {"coarse": 0.25, "medium": 0.5, "fine": 0.75}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """Those of `filter`, `segment` and `edge`. The functions and the flags take these defaults."""
+
     hs: float | None = None
     hr: float | None = None
     kernel: str = "flat"
@@ -50,6 +56,54 @@ class Options:
         return (self.hs is not None or self.hr is not None) and not level
 
 
+@dataclass(frozen=True, kw_only=True)
+class ClusterOptions:
+    """Those of `cluster`."""
+
+    bandwidth: Sequence[float] | None = None
+    bandwidth_from: str | None = None  # a column, or a .npy file
+    kernel: str = Options.kernel
+    kernel_from: str | None = None
+    weights: str | None = None
+    adaptive: bool = False
+    seeds: str = "auto"
+    max_iter: int = 300
+    tol: float = 1e-3
+    columns: Sequence[Sequence[str]] = ()  # each group's
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    scan: bool = False
+    min_size: int = 20
+    axes: str | None = None
+    modes: bool = False
+    plot: bool = False
+    palette: bool = True  # off where only one output can be written
+
+    def __post_init__(self) -> None:
+        for width in self.bandwidth or ():
+            check_positive("bandwidth", width)
+        check_positive("tol", self.tol)
+        check_count("max_iter", self.max_iter)
+        check_count("min_size", self.min_size, least=0)
+        if self.bandwidth_from and (self.bandwidth or self.adaptive or len(self.columns) > 1):
+            raise OptionError("--bandwidth-from excludes --bandwidth, --adaptive and groups")
+        if self.delimiter is not None and (len(self.delimiter) > 1 or self.delimiter in '"\r\n'):
+            raise OptionError(f"the delimiter must be one character or tab, not {self.delimiter!r}")
+
+    @property
+    def climbing(self) -> dict[str, Any]:
+        """The keywords that points, colours and scans are all clustered with."""
+        shared = {name: getattr(self, name) for name in ("adaptive", "seeds", "max_iter", "tol")}
+        return {"kernel": kernel_name(self.kernel), **shared}
+
+
+def take(cls: type[T], keywords: Mapping[str, Any]) -> T:
+    """A dataclass of options, from those of the keywords that are its fields."""
+    names = [field.name for field in fields(cls)]  # type: ignore[arg-type]
+    return cls(**{name: keywords[name] for name in names if name in keywords})
+
+
 def kernel_name(name: str) -> str:
     check_choice("kernel", name, (*KERNELS, *KERNEL_ALIASES))
     return KERNEL_ALIASES.get(name, name)
@@ -80,27 +134,20 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
         raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
-def flags(summary: dict[str, Any]) -> str:
-    """The flags that reproduce a run with these resolved settings."""
-    usual, words = Options(), []
-    for name, value in summary.items():
-        if value is not None and value != getattr(usual, name, value):
-            text = (
-                f" {value:.12g}"
-                if isinstance(value, float)
-                else ""
-                if value is True
-                else f" {value}"
-            )
-            words.append(f"--{name.replace('_', '-')}{text}")
+def flags(settings: dict[str, Any]) -> str:
+    """The flags that reproduce a run with these settings."""
+    defaults, words = Options(), []
+    for name, value in settings.items():
+        if value is None or value == getattr(defaults, name, value):
+            continue
+        words.append(f"--{name.replace('_', '-')}")
+        if value is not True:
+            words.append(f"{value:.12g}" if isinstance(value, float) else str(value))
     return " ".join(words)
 
 
-def with_flags(summary: dict[str, Any]) -> str:
+def with_flags(settings: dict[str, Any]) -> str:
     """The end of a run's message."""
-    span = (
-        f"(scale: 100 is {100 / summary['scale']:.5g} units) "
-        if summary["space"] == "linear"
-        else ""
-    )
-    return f"{span}with {flags(summary)}"
+    if settings["space"] == "linear":
+        return f"(scale: 100 is {100 / settings['scale']:.5g} units) with {flags(settings)}"
+    return f"with {flags(settings)}"

@@ -63,7 +63,7 @@ def agreement(labels, truth):
     return sum(np.bincount(labels[truth == t]).max() for t in np.unique(truth)) / truth.size
 
 
-def merge(classes, values, likeness, min_size):
+def merge(classes, values, range_tolerance, min_size):
     """Components of equal class; one round of joining; then rounds of absorbing."""
     from scipy.sparse import coo_array, csgraph
     from skimage import measure
@@ -78,7 +78,7 @@ def merge(classes, values, likeness, min_size):
 
     labels = measure.label(classes, connectivity=1)
     pairs = np.unique(neighbour_pairs(labels), axis=0)
-    labels = united(labels, [pair for pair in pairs if distance(labels, *pair) < likeness])
+    labels = united(labels, [pair for pair in pairs if distance(labels, *pair) < range_tolerance])
     while True:
         pairs, choices = np.unique(neighbour_pairs(labels), axis=0), []
         for small in np.flatnonzero(np.bincount(labels.ravel()) < min_size):

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from ..errors import InputError, OptionError
 from ..files import formats
+from ..outputs.kinds import KINDS
 from .inputs import Found, Input, find
-from .task import Output, Task
+from .task import OutputName, Task
 
 
 @dataclass(frozen=True, kw_only=True)
-class Naming:
+class OutputOptions:
     output: str | os.PathLike[str] | None = None  # a file or a folder
     format: str | None = None
     suffix: str | None = None  # in place of "_filtered" and the like
@@ -29,26 +30,24 @@ class Job:
     error: Exception | None = None
 
 
-def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], Found]:
-    output = None if naming.output is None else Path(naming.output)
-    suffix = naming.format and "." + naming.format.lower().lstrip(".")
+def plan(task: Task, named: Sequence[Path], options: OutputOptions) -> tuple[list[Job], Found]:
+    output = None if options.output is None else Path(options.output)
+    suffix = options.format and "." + options.format.lower().lstrip(".")
     if suffix and not task.knows(suffix):
-        raise OptionError(f"this command cannot write the format {naming.format!r}")
-    if naming.suffix and ("/" in naming.suffix or os.sep in naming.suffix):
+        raise OptionError(f"this command cannot write the format {options.format!r}")
+    if options.suffix and ("/" in options.suffix or os.sep in options.suffix):
         raise OptionError("a suffix cannot name a folder: use -o for that")
-    single = output if output and _names_a_file(task, os.fspath(naming.output or "")) else None
+    single = output if output and _names_a_file(task, os.fspath(options.output or "")) else None
     if single:
-        if suffix and formats.WRITERS.get(suffix, suffix) != formats.WRITERS.get(
-            formats.suffix_of(single), formats.suffix_of(single)
-        ):
-            raise OptionError(f"the format {naming.format} contradicts the name {single}")
+        if suffix and not _same_format(suffix, formats.suffix_of(single)):
+            raise OptionError(f"the format {options.format} contradicts the name {single}")
         suffix = formats.suffix_of(single)
     elif output and os.path.exists(output) and not output.is_dir():
         raise OptionError(f"{output} is not a folder, and its suffix names no format")
 
-    found = find(task, named, naming.recursive, output)
+    found = find(task, named, options.recursive, output)
     jobs = [Job(item.path, {}, bool(single), item.error) for item in found.inputs]
-    wanted: list[list[Output]] = []
+    wanted: list[list[OutputName]] = []
     for job in jobs:
         try:
             wanted.append([] if job.error else task.outputs(job.input, suffix))
@@ -73,7 +72,7 @@ def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], 
             job.targets = {item.kind: single for item in outputs}
         return jobs, found
 
-    _give_names(jobs, found.inputs, wanted, output, naming.suffix)
+    _give_names(jobs, found.inputs, wanted, output, options.suffix)
     for job in jobs:
         for target in job.targets.values():
             if _identity(target) in protected:
@@ -82,6 +81,10 @@ def plan(task: Task, named: Sequence[Path], naming: Naming) -> tuple[list[Job], 
                     "leave it out and use --force, or name another folder with -o"
                 )
     return jobs, found
+
+
+def _same_format(a: str, b: str) -> bool:
+    return formats.BY_SUFFIX.get(a, a) == formats.BY_SUFFIX.get(b, b)
 
 
 def _names_a_file(task: Task, name: str) -> bool:
@@ -93,7 +96,7 @@ def _names_a_file(task: Task, name: str) -> bool:
 def _give_names(
     jobs: list[Job],
     inputs: list[Input],
-    wanted: list[list[Output]],
+    wanted: list[list[OutputName]],
     folder: Path | None,
     tag: str | None,
 ) -> None:
@@ -103,14 +106,12 @@ def _give_names(
         path, branch, _ = inputs[index]
         stem, outputs = formats.stem_of(path), wanted[index]
         kind, parent = formats.suffix_of(path).replace(".", "_"), path.absolute().parent.name
-        stem = (stem, stem + kind, f"{parent}_{stem}", f"{parent}_{stem}{kind}_{index + 1}")[
-            attempt
-        ]
+        attempts = stem, stem + kind, f"{parent}_{stem}", f"{parent}_{stem}{kind}_{index + 1}"
+        place = folder / branch if folder else path.parent
         for item in outputs:
-            ending = item.tag if tag is None else tag + item.tag * (len(outputs) > 1)
-            jobs[index].targets[item.kind] = (folder / branch if folder else path.parent) / (
-                stem + ending + item.suffix
-            )
+            own = KINDS[item.kind].tag
+            ending = own if tag is None else tag + own * (len(outputs) > 1)
+            jobs[index].targets[item.kind] = place / (attempts[attempt] + ending + item.suffix)
 
     def keys(job: Job) -> set[str]:  # as a file system that ignores case would see them
         places = (

@@ -17,7 +17,7 @@ class Record(NamedTuple):
     content: str
     source: str  # relative to the result's folder
     job: str  # a digest of the input's content and the settings
-    outcome: dict[str, Any]
+    summary: dict[str, Any]
 
     def source_of(self, result: Path) -> str:
         return os.path.realpath(os.path.join(os.path.realpath(result.parent), self.source))
@@ -46,11 +46,11 @@ def look_up(result: Path) -> list[Record]:
     return [Record(*json.loads(line)) for line in lines if content in line and line.endswith("}]")]
 
 
-def remember(draft: Path, result: Path, source: Path, job: str, outcome: dict[str, Any]) -> None:
+def remember(draft: Path, result: Path, source: Path, job: str, summary: dict[str, Any]) -> None:
     """Record a finished draft, before it takes the name `result`."""
     with contextlib.suppress(OSError, ValueError):
         relative = os.path.relpath(os.path.realpath(source), os.path.realpath(result.parent))
-        line = json.dumps(Record(digest(draft), relative, job, outcome)) + "\n"
+        line = json.dumps(Record(digest(draft), relative, job, summary)) + "\n"
         shelf = _shelf(result.name, draft)
         shelf.parent.mkdir(0o700, parents=True, exist_ok=True)
         with open(shelf, "a+") as file:

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..atomic import replacing, sweep
-from ..engine import threads
-from ..engine.memory import Memory
 from ..errors import MsimgError
 from ..options import check_count
+from ..runtime import threads
+from ..runtime.atomic import replacing, sweep
+from ..runtime.memory import Memory
 from . import records
 from .plan import Job
-from .task import Outcome, Resources, Task
+from .task import Resources, Summary, Task
 
 
 @dataclass(frozen=True, kw_only=True)
-class Running:
+class RunOptions:
     force: bool = False
     resume: bool = False
     dry_run: bool = False
@@ -54,25 +54,25 @@ class Report:
 def run(
     task: Task,
     jobs: list[Job],
-    running: Running,
+    options: RunOptions,
     on_report: Callable[[Report], None] = lambda report: None,
     on_progress: Callable[[float], None] = lambda files: None,
 ) -> list[Report]:
     """The callbacks are called from the working threads."""
     with contextlib.ExitStack() as stack:
-        client, count = None, running.jobs
-        if not running.dry_run:
+        client, count = None, options.jobs
+        if not options.dry_run:
             for folder in {path.parent for job in jobs for path in job.targets.values()}:
                 sweep(folder)
-            if running.scheduler:
-                from ..engine.tiled import connect
+            if options.scheduler:
+                from ..runtime.tiled import connect
 
-                client = stack.enter_context(connect(running.scheduler))
+                client = stack.enter_context(connect(options.scheduler))
                 count = count or max(
                     sum(client.nthreads().values()) * (len(jobs) > 1), threads.cores()
                 )
-        scratch = None if running.scratch is None else Path(running.scratch)
-        resources = Resources(Memory(running.memory), running.tile, scratch, client, len(jobs) == 1)
+        scratch = None if options.scratch is None else Path(options.scratch)
+        resources = Resources(Memory(options.memory), options.tile, scratch, client, len(jobs) == 1)
 
         def attend(job: Job) -> Report:
             started, left = time.perf_counter(), 1.0
@@ -84,7 +84,7 @@ def run(
                 on_progress(share)
 
             try:
-                report = _attend(task, job, running, replace(resources, progress=progress))
+                report = _attend(task, job, options, replace(resources, progress=progress))
             except Exception as error:
                 report = Report(job.input, "failed", error=_explain(error, job))
             progress(left)
@@ -96,18 +96,18 @@ def run(
             return threads.each(attend, jobs)
 
 
-def _attend(task: Task, job: Job, running: Running, resources: Resources) -> Report:
+def _attend(task: Task, job: Job, options: RunOptions, resources: Resources) -> Report:
     if job.error:
         raise job.error
     outputs = list(job.targets.values())
-    known = [_own_records(job, path, running) for path in outputs]
-    if running.dry_run and not running.resume:
+    known = [_own_records(job, path, options) for path in outputs]
+    if options.dry_run and not options.resume:
         return Report(job.input, "planned", outputs)
     key = records.digest(__version__, job.input, *task.identity())
     done = [[r for r in found if r.job == key + kind] for kind, found in zip(job.targets, known)]
-    if running.resume and all(done):
-        return Report(job.input, "skipped", outputs, **done[0][-1].outcome)
-    if running.dry_run:
+    if options.resume and all(done):
+        return Report(job.input, "skipped", outputs, **done[0][-1].summary)
+    if options.dry_run:
         return Report(job.input, "planned", outputs)
 
     with contextlib.ExitStack() as stack:
@@ -120,22 +120,22 @@ def _attend(task: Task, job: Job, running: Running, resources: Resources) -> Rep
             place = Path(os.path.realpath(path)) if job.named else path.absolute()
             drafts[kind] = stack.enter_context(replacing(place, path.name))
         before = list(map(_state, outputs))
-        outcome: Outcome = task.run(job.input.absolute(), drafts, resources)
+        summary: Summary = task.run(job.input.absolute(), drafts, resources)
         for (kind, path), state in zip(job.targets.items(), before):
             if _state(path) != state:  # it was edited, or appeared, during the work
-                _own_records(job, path, running)
-            if running.recorded:
-                records.remember(drafts[kind], path, job.input, key + kind, asdict(outcome))
-    return Report(job.input, "ok", outputs, **asdict(outcome))
+                _own_records(job, path, options)
+            if options.recorded:
+                records.remember(drafts[kind], path, job.input, key + kind, asdict(summary))
+    return Report(job.input, "ok", outputs, **asdict(summary))
 
 
-def _own_records(job: Job, path: Path, running: Running) -> list[records.Record]:
+def _own_records(job: Job, path: Path, options: RunOptions) -> list[records.Record]:
     """The records that show a file to be this input's result. Raises if it must not be replaced."""
     if not os.path.lexists(path):
         return []
     source = os.path.realpath(job.input)
     found = [record for record in records.look_up(path) if record.source_of(path) == source]
-    if not (found or job.named or running.force):
+    if not (found or job.named or options.force):
         raise MsimgError(
             f"{path} exists, and is not msimg's unedited result for this input: "
             "use --force to replace it"

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from ..engine.memory import Memory
+from ..runtime.memory import Memory
 
 
-class Output(NamedTuple):
-    kind: str  # its key in the `targets` of `Task.run`
-    tag: str  # what follows the input's stem in the default name, such as "_filtered"
+class OutputName(NamedTuple):
+    kind: str  # in the table of kinds
     suffix: str
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Summary:
+    """What a task found. The batch adds how the job went, which makes a `Report`."""
+
     settings: dict[str, Any]  # as resolved, and fit for JSON
     segments: int | None = None
     message: str = ""  # one line for the user, on what was found and with which flags
@@ -23,7 +24,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Resources:
-    """Where and in how much room a job runs. None of it changes a result."""
+    """Where and in how much memory a job runs. None of it changes a result."""
 
     memory: Memory
     tile: int | None = None
@@ -40,7 +41,7 @@ class Task(Protocol):
     def knows(self, suffix: str) -> bool:
         """Whether an `-o` with this suffix names a file rather than a folder."""
 
-    def outputs(self, path: Path, suffix: str | None) -> list[Output]:
+    def outputs(self, path: Path, suffix: str | None) -> list[OutputName]:
         """What an input gives, if the user asked for this format or for none.
 
         Raises OptionError if the format cannot be right for any input.
@@ -49,5 +50,5 @@ class Task(Protocol):
     def identity(self) -> list[Any]:
         """All else that decides the results: values with a stable `repr`, and files as `Path`."""
 
-    def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Outcome:
+    def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Summary:
         """Write each output to its target, a temporary name with the right suffix."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..options import SEEDS, ClusterOptions, take
 from . import options
 from .options import Listed, group, option
 
@@ -24,11 +25,16 @@ _method = group(
         "--seeds",
         "Start a path at all points, or in each cell of a tessellation, which is faster. "
         "auto uses cells for over 10,000 points.",
-        type=click.Choice(["auto", "all", "cells"]),
-        default="auto",
+        type=click.Choice(SEEDS),
+        default=ClusterOptions.seeds,
     ),
-    option("--max-iter", "The most steps of a path.", default=300, metavar="N"),
-    option("--tol", "A step this short, in bandwidths, ends a path.", default=0.001, metavar="T"),
+    option("--max-iter", "The most steps of a path.", default=ClusterOptions.max_iter, metavar="N"),
+    option(
+        "--tol",
+        "A step this short, in bandwidths, ends a path.",
+        default=ClusterOptions.tol,
+        metavar="T",
+    ),
 )
 _columns = group(
     option(
@@ -52,7 +58,12 @@ _reading = group(
     option("--decimal", "The decimal mark.", type=click.Choice([".", ","])),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
     option("--scan", "Treat a table's x, y and z as a 3-D scan, and find its surfaces."),
-    option("--min-size", "The fewest points of a scan's surface.", default=20, metavar="N"),
+    option(
+        "--min-size",
+        "The fewest points of a scan's surface.",
+        default=ClusterOptions.min_size,
+        metavar="N",
+    ),
     option("--axes", "An image's axes, if its file does not say: YX, ZYX, YXC...", metavar="AXES"),
 )
 _extras = group(
@@ -76,17 +87,13 @@ def cluster(**flags: Any) -> None:
       msimg cluster photo.jpg                     writes photo_clusters.png and photo_palette.csv
       msimg cluster statue.obj                    writes statue_clusters.ply
     """
-    from dataclasses import replace
-
-    from ..batch.api import take
-    from ..batch.cluster_task import ClusterTask
+    from ..batch.tasks.cluster import ClusterTask
     from ..files.formats import suffix_of
     from .running import PIPE, run_batch
 
     if flags["delimiter"] in ("tab", r"\t"):
         flags["delimiter"] = "\t"
-    task = take(ClusterTask, flags)
     output = flags["output"] or (PIPE if PIPE in flags["inputs"] else "")
     folder = output.endswith(("/", os.sep)) or os.path.isdir(output)
-    alone = output == PIPE or (not folder and task.knows(suffix_of(Path(output))))
-    run_batch(replace(task, palette=not alone), flags)
+    alone = output == PIPE or (not folder and ClusterTask.knows(suffix_of(Path(output))))
+    run_batch(ClusterTask(take(ClusterOptions, flags | {"palette": not alone})), flags)

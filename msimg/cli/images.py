@@ -4,9 +4,11 @@ from typing import Any
 
 import click
 
+from ..outputs.kinds import kinds_of
 from . import options
 from .options import Listed, group, option
 
+_kinds = kinds_of("segment")
 _first = group(options.inputs, options.bandwidths, options.filtering)
 _last = group(options.reading, options.tiles, options.batch)
 
@@ -33,7 +35,7 @@ def filter(**flags: Any) -> None:
 @group(_first, options.levels)
 @option(
     "--emit",
-    "What to write: mean, labels, overlay, random, csv, svg, geojson, gpkg. [default: mean]",
+    f"What to write: {', '.join(_kinds)}. [default: {_kinds[0]}]",
     type=Listed(str),
     metavar="KIND,...",
 )
@@ -77,7 +79,7 @@ def edge(**flags: Any) -> None:
 
 
 def _run(command: str, flags: dict[str, Any]) -> None:
-    from ..batch.api import image_task
+    from ..batch.tasks.images import image_task
     from .running import run_batch
 
     run_batch(image_task(command, flags), flags)

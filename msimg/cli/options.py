@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ..options import DETAILS, DEVICES, KERNEL_ALIASES, KERNELS, SPACES
+from ..options import DETAILS, DEVICES, KERNEL_ALIASES, KERNELS, SPACES, Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -80,7 +80,7 @@ kernel = option(
     "How a sample's weight falls with distance: "
     "flat (also epanechnikov, uniform), biweight or gaussian.",
     type=click.Choice([*KERNELS, *KERNEL_ALIASES]),
-    default="flat",
+    default=Options.kernel,
     metavar="K",
 )
 filtering = group(
@@ -95,26 +95,26 @@ filtering = group(
     option(
         "--max-iter",
         "The most steps of a path. Lowering it saves time and smooths less.",
-        default=100,
+        default=Options.max_iter,
         metavar="N",
     ),
     option(
         "--tol",
         "A step this short, in bandwidths, ends a path. Raising it saves time.",
-        default=0.01,
+        default=Options.tol,
         metavar="T",
     ),
     option(
         "--device",
         "Filter on the CPU or on an NVIDIA GPU.",
         type=click.Choice(DEVICES),
-        default="cpu",
+        default=Options.device,
     ),
 )
 min_size = option(
     "--min-size",
     "The fewest pixels of a segment. Raising it absorbs specks.",
-    default=20,
+    default=Options.min_size,
     metavar="N",
 )
 levels = group(

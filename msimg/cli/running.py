@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..atomic import temporary
-from ..batch.api import take
-from ..batch.plan import Job, Naming, plan
-from ..batch.runner import Report, Running, run
+from ..batch.plan import Job, OutputOptions, plan
+from ..batch.runner import Report, RunOptions, run
 from ..batch.task import Task
 from ..errors import MsimgError, OptionError
+from ..options import take
+from ..outputs.kinds import TEXT_SUFFIXES
+from ..runtime.atomic import temporary
 from .console import Console, complain
 
 PIPE = "-"
@@ -25,9 +26,9 @@ def run_batch(task: Task, flags: dict[str, Any], finish: bool = True) -> list[Re
     With `finish` off, standard output is left to the caller. Exits if anything failed.
     """
     names, as_json = flags["inputs"], flags.get("as_json", False)
-    naming, running = take(Naming, flags), take(Running, flags)
+    output_options, run_options = take(OutputOptions, flags), take(RunOptions, flags)
     piped_in = PIPE in names
-    piped_out = naming.output == PIPE or (piped_in and naming.output is None)
+    piped_out = output_options.output == PIPE or (piped_in and output_options.output is None)
     if piped_in and len(names) > 1:
         raise OptionError("standard input (-) must be the only input")
     if piped_in and sys.stdin.isatty():
@@ -44,18 +45,18 @@ def run_batch(task: Task, flags: dict[str, Any], finish: bool = True) -> list[Re
 
             spool = stack.enter_context(temporary(Path(tempfile.mkdtemp(prefix="msimg-"))))
             if piped_in or (streams and len(paths) == 1):
-                if naming.output is None and streams:
+                if output_options.output is None and streams:
                     raise OptionError("the input is a pipe, so name the output with -o")
                 source = sys.stdin.buffer if piped_in else stack.enter_context(open(paths[0], "rb"))
                 paths, piped_in = [spool / "stdin"], True
                 with open(paths[0], "wb") as copy:
                     shutil.copyfileobj(source, copy)
             if piped_out:
-                naming, running = (
-                    replace(naming, output=spool / "out"),
-                    replace(running, recorded=False),
+                output_options, run_options = (
+                    replace(output_options, output=spool / "out"),
+                    replace(run_options, recorded=False),
                 )
-        jobs, found = plan(task, paths, naming)
+        jobs, found = plan(task, paths, output_options)
         if piped_out:
             _check_pipe(jobs)
         if found.passed_over:
@@ -81,12 +82,12 @@ def run_batch(task: Task, flags: dict[str, Any], finish: bool = True) -> list[Re
                     _print([os.fsencode(path) for path in report.outputs])
 
         console.total = len(jobs)
-        reports = run(task, jobs, running, show, console.advance)
+        reports = run(task, jobs, run_options, show, console.advance)
         if failures := sum(report.status == "failed" for report in reports):
             if len(reports) > 1:
                 console.say(f"msimg: {failures} of {len(reports)} inputs failed")
             sys.exit(1)
-        if piped_out and not running.dry_run:
+        if piped_out and not run_options.dry_run:
             with open(reports[0].outputs[0], "rb") as result:
                 shutil.copyfileobj(result, sys.stdout.buffer)
             sys.stdout.flush()
@@ -97,9 +98,7 @@ def _check_pipe(jobs: list[Job]) -> None:
     targets = [path for job in jobs for path in job.targets.values()]
     if len(jobs) > 1 or len(targets) > 1 or any(path.suffix == ".zarr" for path in targets):
         raise OptionError("standard output takes one file, so -o must name a folder")
-    if sys.stdout.isatty() and any(
-        path.suffix not in (".csv", ".svg", ".geojson") for path in targets
-    ):
+    if sys.stdout.isatty() and any(path.suffix not in TEXT_SUFFIXES for path in targets):
         raise OptionError(
             "binary data never goes to a terminal: redirect it, or name a file with -o"
         )

@@ -47,21 +47,21 @@ def tune(**given: Any) -> None:
     import os
     from pathlib import Path
 
-    from ..batch.api import reading, take
-    from ..batch.tune_task import TuneTask
+    from ..batch.tasks.tune import TuneTask
     from ..files.formats import is_zarr
-    from ..options import Options, flags
+    from ..files.reading import ReadOptions
+    from ..options import Options, flags, take
     from .running import PIPE, run_batch
 
-    name, grid = given["input"], (given.pop("hs"), given.pop("hr"))
+    name, hs, hr = given["input"], given.pop("hs"), given.pop("hr")
     if os.path.isdir(name) and not is_zarr(Path(name)):
         raise OptionError(f"tune takes one image, and {name} is a folder")
     if (given["output"] or name) == PIPE:
         raise OptionError("standard output carries the flags, so name the sheet with -o")
-    task = TuneTask(take(Options, given), reading(given), *grid)
+    task = TuneTask("tune", take(Options, given), take(ReadOptions, given), hs=hs, hr=hr)
     (report,) = run_batch(task, given | {"inputs": [name]}, finish=False)
     words = [flags(report.settings or {})]
     for flag in "bands", "axes", "spacing":  # without which the file would be read otherwise
-        if value := getattr(task.reading, flag):
+        if value := getattr(task.read_options, flag):
             words.append(f"--{flag} {value if flag == 'axes' else ','.join(map(str, value))}")
-    print(*words, *["--per-slice"] * task.reading.per_slice)
+    print(*words, *["--per-slice"] * task.read_options.per_slice)

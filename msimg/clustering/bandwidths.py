@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..engine import threads
-from ..stability import stable_run
+from ..filtering.settings import rounded
+from ..runtime import threads
+from ..runtime.arrays import Array
 from .basins import Climber, find_basins, tessellate
-from .index import Index
-from .samples import framed
+from .index import SampleIndex
+from .samples import normalised
+from .stability import stable_run
 
-SURVEYED = 2000  # points; more would cost time and hardly move the choice
+SAMPLE_SIZE = 2000  # points; more would cost time and hardly move the choice
 RATIO = 2 ** (1 / 6)  # from one bandwidth of the series to the next
 SHORTEST_RUN = 5  # bandwidths, a factor of 1.6: chance gives one blob shorter runs; on a line, 2
 CHANCE = 72  # over a cluster's points times its columns, the shortest run for small clusters
@@ -33,15 +34,18 @@ class _Trial(NamedTuple):
 
 
 def choose(
-    points: Array, weights: Array, profiles: Array, factors: Array,
+    points: Array,
+    weights: Array,
+    profiles: Array,
+    factors: Array,
     span: tuple[float, float] | None = None,
-) -> Choice:  # fmt: skip
+) -> Choice:
     """The centre of the widest run of bandwidths, within `span`, that find the same clusters.
 
     Sample i's bandwidth is `factors[i]` times it. Where no run is stable, the choice is one that
     makes a single cluster.
     """
-    rows, masses, copies = _survey(points, weights)
+    rows, masses, copies = _subsample(points, weights)
     points = points[rows]
     if len(points) == 1:
         return Choice(math.sqrt(span[0] * span[1]) if span else 1.0, False)
@@ -51,7 +55,7 @@ def choose(
 
     def trial(bandwidth: float) -> _Trial:
         units = np.full(points.shape[1], bandwidth)
-        index = Index(framed(points, units, metrics, masses, profiles, columns)[0])
+        index = SampleIndex(normalised(points, units, metrics, masses, profiles, columns)[0])
         climb, (seeds, cells) = Climber(index, 3e-3), tessellate(index)
         labels = find_basins(climb, climb(index.samples.points[seeds])).labels[cells]
         shares = np.bincount(labels, masses) / masses.sum()
@@ -97,7 +101,7 @@ def local_factors(points: Array, weights: Array) -> Array:
     """
     from scipy.spatial import KDTree
 
-    rows, masses, _ = _survey(points, weights)
+    rows, masses, _ = _subsample(points, weights)
     if len(rows) == 1:
         return np.ones(len(points))
     origin, unit = points[rows[0]], np.ptp(points[rows])
@@ -113,17 +117,19 @@ def local_factors(points: Array, weights: Array) -> Array:
     return np.asarray(np.exp(logs - logs[rows].mean()).clip(1e-4, 1e4))
 
 
-def _survey(points: Array, weights: Array) -> tuple[Array, Array, Array]:
+def _subsample(points: Array, weights: Array) -> tuple[Array, Array, Array]:
     """The rows of distinct points that stand for all, their weights, and their copies."""
     weights = np.broadcast_to(weights, len(points))
     rows = np.flatnonzero(weights)
     masses = weights[rows]
-    if len(rows) > SURVEYED:
+    if len(rows) > SAMPLE_SIZE:
         # Evenly along the shuffled weights, which repeats only points that are heavy.
         rows = np.random.default_rng(0).permutation(rows)
         total = weights[rows].cumsum()
-        rows = rows[np.searchsorted(total, (np.arange(SURVEYED) + 0.5) * total[-1] / SURVEYED)]
-        masses = np.ones(SURVEYED)
+        rows = rows[
+            np.searchsorted(total, (np.arange(SAMPLE_SIZE) + 0.5) * total[-1] / SAMPLE_SIZE)
+        ]
+        masses = np.ones(SAMPLE_SIZE)
     _, first, which = np.unique(points[rows], axis=0, return_index=True, return_inverse=True)
     return rows[first], np.bincount(which.ravel(), masses), np.bincount(which.ravel())
 
@@ -134,8 +140,3 @@ def _radius(points: Array, copies: Array) -> float:
     unit = np.abs(apart).max()
     distances = np.linalg.norm(apart / unit, axis=1).repeat(copies)
     return float(unit * (np.quantile(distances, 1 - SMALL, method="higher") or distances.max()))
-
-
-def rounded(value: float) -> float:
-    """To three digits, so that the reported bandwidth is short and reproduces the run."""
-    return float(f"{value:.3g}")

@@ -6,9 +6,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Array, Ints
-from ..kernels.ascent import Ends
-from .index import Index
+from ..options import ClusterOptions
+from ..runtime.arrays import Array, Ints
+from .ascent import Ends
+from .index import SampleIndex
 from .samples import Samples
 
 SAME = 0.1  # ends this many bandwidths apart are one candidate
@@ -28,8 +29,8 @@ class Density(Protocol):
 @dataclass(frozen=True)
 class Climber:
     density: Density
-    tol: float = 1e-3
-    max_iter: int = 300
+    tol: float = ClusterOptions.tol
+    max_iter: int = ClusterOptions.max_iter
 
     def __call__(self, starts: Array) -> Ends:
         return self.density.climb(starts, self.tol, self.max_iter)
@@ -56,7 +57,7 @@ class Basins(NamedTuple):
     stop_labels: Array
 
 
-def tessellate(index: Index) -> tuple[Array, Array]:
+def tessellate(index: SampleIndex) -> tuple[Array, Array]:
     """The samples that seed cells a fraction of a bandwidth wide, and each sample's cell."""
     # In many dimensions no two samples are close, so the cells must be wider to save anything.
     return index.cover(min(max(math.sqrt(max(index.samples.groups) / 16), 0.4), 1.0))
@@ -67,7 +68,11 @@ def find_basins(climb: Climber, ends: Ends) -> Basins:
     stops, stop_of_path = merge(ends, SAME, groups)
     modes, labels = merge(_nudged(climb, stops), 1.0, groups)
     # A sample of no weight can lie outside every window. It joins the nearest mode.
-    if isinstance(climb.density, Index) and not modes.densities.all() and modes.densities.any():
+    if (
+        isinstance(climb.density, SampleIndex)
+        and not modes.densities.all()
+        and modes.densities.any()
+    ):
         real = _rows(modes, modes.densities > 0)
         labels, modes = nearest(real.points, modes.points)[labels], real
     return Basins(modes, labels[stop_of_path], stops.points, labels)
@@ -78,7 +83,7 @@ def merge(ends: Ends, radius: float, groups: Ints) -> tuple[Ends, Array]:
 
     Returns those that stand, densest first, and which of them stands for each end.
     """
-    index = Index(Samples.plain(ends.points, ends.metrics, groups))
+    index = SampleIndex(Samples.plain(ends.points, ends.metrics, groups))
     kept, cells = index.cover(radius, -ends.densities)
     order = np.argsort(-ends.densities[kept], kind="stable")
     return _rows(ends, kept[order]), np.argsort(order)[cells]

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Box
 from ..errors import InputError
-from ..render import Display
-from ..scene import Scene
-from ..spaces import Space
-from ..survey import Survey
-from .bandwidths import SURVEYED, choose, local_factors, rounded
+from ..filtering.settings import narrowing, rounded
+from ..image.display import Display
+from ..image.masked import MaskedImage
+from ..image.spaces import RangeSpace
+from ..image.statistics import ImageStatistics
+from ..options import ClusterOptions
+from ..runtime.arrays import Array, Box
+from .bandwidths import SAMPLE_SIZE, choose, local_factors
 from .basins import nearest
 from .points import cluster
 from .result import Clustering
@@ -27,11 +29,11 @@ RARE = 0.001  # a colour with a smaller share of the pixels joins the nearest do
 class Palette:
     """Dominant colours, the commonest first."""
 
-    pictures: list[Array]  # each scene as (z, y, x, band); masked pixels are unchanged
+    pictures: list[Array]  # each image as (z, y, x, band); masked pixels are unchanged
     colours: Array  # (colour, band), in the image's own numbers
     shown: Array  # the same as 8-bit RGB
     sizes: Array  # in pixels
-    space: Space
+    space: RangeSpace
     stable: bool | None  # whether the bandwidth lies in a stable run; None if it was given
     features: Array  # the distinct colours in that space
     basins: Clustering  # of `features`, rare colours included
@@ -40,14 +42,14 @@ class Palette:
 
 
 def cluster_colours(
-    scenes: Sequence[Scene], *, bandwidth: float | None = None, **options: Any
+    images: Sequence[MaskedImage], *, bandwidth: float | None = None, **options: Any
 ) -> Palette:
     """Cluster pictures in L*u*v*, or measurements in the linear space, to one palette.
 
     The options are those of `cluster`.
     """
-    survey = Survey(*scenes)
-    space, frames = survey.space(None), [scene.read(Box.of(scene.shape)) for scene in scenes]
+    statistics = ImageStatistics(*images)
+    space, frames = statistics.space(None), [image.read(Box.of(image.shape)) for image in images]
     parts = [p.reshape(-1, p.shape[3]) if valid is None else p[valid] for p, valid in frames]
     if not len(values := np.concatenate(parts)):
         raise InputError("every pixel is masked, so there are no colours to cluster")
@@ -56,7 +58,7 @@ def cluster_colours(
     features = planes[:, 0, 0, : len(distinct)].T.astype(np.float64)
     stable = None
     if bandwidth is None:
-        drawn = np.random.default_rng(0).integers(len(which), size=SURVEYED)
+        drawn = np.random.default_rng(0).integers(len(which), size=SAMPLE_SIZE)
         bandwidth, stable = _choose(features[which[drawn]], options)
     while True:
         basins = cluster(features, bandwidth=bandwidth, weights=counts, **options)
@@ -81,13 +83,13 @@ def cluster_colours(
         picture[... if valid is None else valid] = done.reshape(
             picture.shape if valid is None else part.shape
         )
-    shown = Display(survey)(colours)
+    shown = Display(statistics)(colours)
     return Palette(
         pictures, colours, shown, sizes[order], space, stable, features, basins, ranks, kept[order]
     )
 
 
-def _distinct(values: Array, space: Space) -> tuple[Array, Array, Array]:
+def _distinct(values: Array, space: RangeSpace) -> tuple[Array, Array, Array]:
     """A picture's distinct colours at 8 bits, how often each occurs, and which each pixel has."""
     if not space.perceptual:
         return values, np.ones(len(values)), np.arange(len(values))
@@ -105,9 +107,9 @@ def _distinct(values: Array, space: Space) -> tuple[Array, Array, Array]:
 
 
 def _choose(features: Array, options: dict[str, Any]) -> tuple[float, bool]:
-    kernel, one = options.get("kernel", "flat"), np.ones(1)
-    narrowing = 0.5 if kernel == "gaussian" else 1.0
+    kernel, one = options.get("kernel", ClusterOptions.kernel), np.ones(1)
+    factor = narrowing(kernel)
     factors = local_factors(features, one) if options.get("adaptive") else one
-    span = SPAN[0] * narrowing, SPAN[1] * narrowing
+    span = SPAN[0] * factor, SPAN[1] * factor
     choice = choose(features, one, as_profiles(kernel, len(features)), factors, span)
-    return choice if choice.stable else (rounded(USUAL * narrowing), False)
+    return choice if choice.stable else (rounded(USUAL * factor), False)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import OptionError
-from ..kernels.ascent import Ends
+from ..runtime.arrays import Array
+from .ascent import Ends
 from .index import unfinished
 from .samples import Samples
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import require
+from ..runtime.arrays import Array
 from .result import Clustering, Path
 
 MOST_POINTS, MOST_PATHS, MOST_NUMBERS = 30_000, 150, 30

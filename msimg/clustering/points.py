@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..engine import threads
 from ..errors import OptionError
-from ..options import check_choice, check_count, check_positive
+from ..options import SEEDS, ClusterOptions, check_choice, check_count, check_positive
+from ..runtime import threads
+from ..runtime.arrays import Array
 from .bandwidths import choose, local_factors
 from .basins import Climber, Density, find_basins, tessellate
-from .index import Index
+from .index import SampleIndex
 from .multivariate import Multivariate
 from .result import Clustering, traced
-from .samples import as_bandwidths, as_groups, as_points, as_profiles, as_weights, framed
+from .samples import as_bandwidths, as_groups, as_points, as_profiles, as_weights, normalised
 
-SEEDS = "auto", "all", "cells"
 MOST_STARTS = 10_000  # a larger set is tessellated
 
 
@@ -25,15 +24,15 @@ def cluster(
     points: Any,
     *,
     bandwidth: Any = None,
-    kernel: str | Sequence[str] | Callable[[Array], Any] = "flat",
+    kernel: str | Sequence[str] | Callable[[Array], Any] = ClusterOptions.kernel,
     gradient: Callable[[Array], Any] | None = None,
     weights: Any = None,
     groups: Sequence[Sequence[int]] | None = None,
     adaptive: bool = False,
-    seeds: str = "auto",
+    seeds: str = ClusterOptions.seeds,
     paths: bool = False,
-    max_iter: int = 300,
-    tol: float = 1e-3,
+    max_iter: int = ClusterOptions.max_iter,
+    tol: float = ClusterOptions.tol,
     jobs: int | None = None,
 ) -> Clustering:
     """Find the modes of the points' density, and label each point by the mode that it climbs to.
@@ -92,11 +91,14 @@ def cluster(
             scaled = data[:, np.concatenate(columns)] / units if len(set(units)) > 1 else data
             factors = local_factors(scaled, masses)
             metrics = metrics / factors[:, None, None] ** 2
-        samples, frame = framed(data, units, metrics, masses, profiles, columns)
-        index = Index(samples)
+        samples, normalisation = normalised(data, units, metrics, masses, profiles, columns)
+        index = SampleIndex(samples)
         density: Density = index
         if callable(kernel) and gradient:
-            density, frame = Multivariate(samples, kernel, gradient), replace(frame, log_gain=0.0)
+            density, normalisation = (
+                Multivariate(samples, kernel, gradient),
+                replace(normalisation, log_gain=0.0),
+            )
         starts = cells = np.arange(len(data))
         if seeds == "cells" or (seeds == "auto" and len(data) > MOST_STARTS):
             starts, cells = tessellate(index)
@@ -105,8 +107,8 @@ def cluster(
         basins = find_basins(climb, ends)
         return Clustering(
             labels=basins.labels[cells],
-            modes=frame.back(basins.modes.points),
-            densities=frame.densities(basins.modes.densities),
+            modes=normalisation.back(basins.modes.points),
+            densities=normalisation.densities(basins.modes.densities),
             bandwidth=bandwidth,
             factors=factors,
             stable=stable and len(basins.modes.points) > 1,
@@ -114,8 +116,8 @@ def cluster(
             steps=ends.steps,
             converged=int(ends.arrived.sum()),
             unconverged=int((~ends.arrived).sum()),
-            paths=traced(climb, frame, samples.points[starts]) if paths else None,
-            _frame=frame,
+            paths=traced(climb, normalisation, samples.points[starts]) if paths else None,
+            _normalisation=normalisation,
             _climb=climb,
             _basins=basins,
         )

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..engine import threads
 from ..errors import InputError
+from ..runtime import threads
+from ..runtime.arrays import Array
 from .basins import Basins, Climber, nearest
-from .samples import Frame, as_points
+from .samples import Normalisation, as_points
 
 
 class Path(NamedTuple):
@@ -53,7 +53,7 @@ class Clustering:
     converged: int
     unconverged: int
     paths: list[Path] | None = field(repr=False)
-    _frame: Frame = field(repr=False)
+    _normalisation: Normalisation = field(repr=False)
     _climb: Climber = field(repr=False)
     _basins: Basins = field(repr=False)
 
@@ -77,12 +77,12 @@ class Clustering:
         """The density at any points."""
         with threads.budget(jobs):
             ends = self._climb.density.climb(self._starts(points), self._climb.tol, 0)
-        return self._frame.densities(ends.densities)
+        return self._normalisation.densities(ends.densities)
 
     def trace(self, points: Any, *, jobs: int | None = None) -> list[Path]:
         """The paths from any points."""
         with threads.budget(jobs):
-            return traced(self._climb, self._frame, self._starts(points))
+            return traced(self._climb, self._normalisation, self._starts(points))
 
     def _starts(self, values: Any) -> Array:
         points, dims = as_points(values), self.modes.shape[1]
@@ -90,8 +90,11 @@ class Clustering:
             points = points.reshape(1, dims)
         if points.shape[1] != dims:
             raise InputError(f"the points must have {dims} columns, not {points.shape[1]}")
-        return self._frame.into(points)
+        return self._normalisation.into(points)
 
 
-def traced(climb: Climber, frame: Frame, starts: Array) -> list[Path]:
-    return [Path(frame.back(points), frame.densities(sums)) for points, sums in climb.trace(starts)]
+def traced(climb: Climber, normalisation: Normalisation, starts: Array) -> list[Path]:
+    return [
+        Path(normalisation.back(points), normalisation.densities(sums))
+        for points, sums in climb.trace(starts)
+    ]

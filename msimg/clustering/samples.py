@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Ints
 from ..errors import InputError, OptionError
-from ..kernels.profiles import BIWEIGHT, FLAT, GAUSSIAN_FLOOR
+from ..filtering.profiles import BIWEIGHT, FLAT, GAUSSIAN_FLOOR
 from ..options import KERNELS, check_positive, kernel_name
+from ..runtime.arrays import Array, Ints
 
 LIGHTEST = 1e-24  # relative to the heaviest sample; float32 sums would lose a lighter one
 FARTHEST = 1e150  # in bandwidths; squared distances must stay finite
@@ -32,7 +32,7 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class Frame:
+class Normalisation:
     """From the user's units to those of `Samples`, and back."""
 
     origin: Array
@@ -162,10 +162,14 @@ def _invert(matrices: Array) -> tuple[Array, Array]:
     return units, np.linalg.inv(matrices)
 
 
-def framed(
-    points: Array, units: Array, metrics: Array, weights: Array, profiles: Array,
+def normalised(
+    points: Array,
+    units: Array,
+    metrics: Array,
+    weights: Array,
+    profiles: Array,
     groups: list[Array],
-) -> tuple[Samples, Frame]:  # fmt: skip
+) -> tuple[Samples, Normalisation]:
     count, dims = points.shape
     columns, sizes = np.concatenate(groups), tuple(map(len, groups))
     volumes = np.array([sum(_log_volume(p, size) for size in sizes) for p in range(len(KERNELS))])
@@ -178,8 +182,8 @@ def framed(
     scaled = np.where(weights > 0, np.exp(logs - logs.max()).clip(LIGHTEST), 0)
     thinned = points[:: -(-count // 101), columns]
     origin = np.sort(thinned, axis=0)[len(thinned) // 2]
-    frame = Frame(origin, units, columns, float(log_gain))
-    return Samples(frame.into(points), metrics, scaled, profiles, sizes), frame
+    normalisation = Normalisation(origin, units, columns, float(log_gain))
+    return Samples(normalisation.into(points), metrics, scaled, profiles, sizes), normalisation
 
 
 def _log_volume(profile: int, dims: int) -> float:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..engine import threads
 from ..errors import InputError, OptionError
-from ..kernels import sets
-from ..options import check_count, check_positive
+from ..filtering.settings import narrowing, rounded
+from ..options import ClusterOptions, check_count, check_positive
+from ..runtime import disjoint_sets, threads
+from ..runtime.arrays import Array
 from . import surface
-from .bandwidths import Choice, choose, rounded
+from .bandwidths import Choice, choose
 from .basins import nearest
 from .points import cluster
 from .result import Clustering
@@ -44,12 +44,12 @@ def cluster_scan(
     points: Any,
     *,
     bandwidth: Sequence[float] | None = None,
-    kernel: str = "flat",
+    kernel: str = ClusterOptions.kernel,
     adaptive: bool = False,
-    min_size: int = 20,
-    seeds: str = "auto",
-    max_iter: int = 300,
-    tol: float = 1e-3,
+    min_size: int = ClusterOptions.min_size,
+    seeds: str = ClusterOptions.seeds,
+    max_iter: int = ClusterOptions.max_iter,
+    tol: float = ClusterOptions.tol,
     jobs: int | None = None,
 ) -> Scan:
     """Split points on the surfaces of objects into those surfaces.
@@ -84,9 +84,15 @@ def cluster_scan(
         choices = [] if bandwidth is not None else _choices(features, shape, kernel)
         widths = tuple(np.array([c.bandwidth for c in choices] or bandwidth, float).tolist())
         basins = cluster(
-            features, bandwidth=widths, groups=GROUPS, kernel=kernel, adaptive=adaptive,
-            seeds=seeds, max_iter=max_iter, tol=tol,
-        )  # fmt: skip
+            features,
+            bandwidth=widths,
+            groups=GROUPS,
+            kernel=kernel,
+            adaptive=adaptive,
+            seeds=seeds,
+            max_iter=max_iter,
+            tol=tol,
+        )
     labels = _absorb(_pieces(basins, shape.links, widths), data, shape, min_size)
     labels = np.unique(labels, return_inverse=True)[1][copy_of.ravel()]
     return Scan(
@@ -106,12 +112,12 @@ def _choices(features: Array, shape: surface.Surface, kernel: str) -> list[Choic
     size = max(float(np.linalg.norm(features[:, :3].std(axis=0))), 2 * radius)
     spans = (2 * radius, 2 * size), (0.1, 0.9), (0.03, 0.4)
     usual = max(size / 2, 2 * radius), 0.4, 0.2
-    narrowing = 0.5 if kernel == "gaussian" else 1.0
+    factor = narrowing(kernel)
     one, profiles = np.ones(1), as_profiles(kernel, len(features))
     choices = []
     for group, (low, high), default in zip(GROUPS, spans, usual):
-        choice = choose(features[:, group], one, profiles, one, (low * narrowing, high * narrowing))
-        choices.append(choice if choice.stable else Choice(rounded(default * narrowing), False))
+        choice = choose(features[:, group], one, profiles, one, (low * factor, high * factor))
+        choices.append(choice if choice.stable else Choice(rounded(default * factor), False))
     return choices
 
 
@@ -174,5 +180,5 @@ def _pairs(links: Array) -> Array:
 
 def _components(pairs: Array, count: int) -> Array:
     numbers = np.empty(count, np.int32)
-    sets.components(np.ascontiguousarray(pairs), numbers)
+    disjoint_sets.components(np.ascontiguousarray(pairs), numbers)
     return numbers

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..engine import threads
+from ..runtime import threads
+from ..runtime.arrays import Array
 
 NEIGHBOURHOODS = 16, 24, 36, 54, 80, 120, 180  # points
 THIN = 0.13  # a neighbourhood with less curvature than this is wide enough for its noise

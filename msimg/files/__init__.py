@@ -1,1 +1,1 @@
-"""Files to scenes and results to files, with a module for each family of formats."""
+"""Files to images and rasters to files, with a module for each family of formats."""

@@ -2,20 +2,24 @@
 
 import numpy as np
 
-from ..arrays import Array
-from ..spaces import as_samples
+from ..image.spaces import as_samples
+from ..runtime.arrays import Array
 from .raster import full_scale
 
 
-def usable_profile(profile: bytes | None, bands: int) -> bytes | None:
+def usable_icc_profile(icc_profile: bytes | None, bands: int) -> bytes | None:
     """The ICC profile, if it describes pixels of this many bands."""
-    return profile if profile and profile[16:20] == {1: b"GRAY", 3: b"RGB "}.get(bands) else None
+    return (
+        icc_profile
+        if icc_profile and icc_profile[16:20] == {1: b"GRAY", 3: b"RGB "}.get(bands)
+        else None
+    )
 
 
-def from_inks(inks: Array, profile: bytes | None) -> Array:
+def from_inks(inks: Array, icc_profile: bytes | None) -> Array:
     """CMYK as sRGB."""
-    if profile and profile[16:20] == b"CMYK":
-        return to_srgb(inks, profile, "cmyk")
+    if icc_profile and icc_profile[16:20] == b"CMYK":
+        return to_srgb(inks, icc_profile, "cmyk")
     top = full_scale(inks.dtype)
     paper = top - inks.astype(np.float32)
     return as_samples(paper[..., :3] * paper[..., 3:] / top, inks.dtype)
@@ -49,12 +53,12 @@ def widened(samples: Array, top: int) -> Array:
     return as_samples(samples * np.float32(full_scale(samples.dtype) / top), samples.dtype)
 
 
-def to_srgb(samples: Array, profile: bytes, space: str) -> Array:
+def to_srgb(samples: Array, icc_profile: bytes, space: str) -> Array:
     import imagecodecs
 
     rgb: Array = imagecodecs.cms_transform(
         np.ascontiguousarray(samples).reshape(1, -1, samples.shape[-1]),
-        profile,
+        icc_profile,
         imagecodecs.cms_profile("srgb"),
         colorspace=space,
         outcolorspace="rgb",

@@ -1,4 +1,4 @@
-"""The formats: which one a file's content has, and which module handles it."""
+"""The formats: one table of them, and which one a file has."""
 
 import contextlib
 import importlib
@@ -8,39 +8,59 @@ import os
 import re
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from .raster import Result
+from .raster import Raster
 
-# By the first bytes. Each is (the module, the suffix of results made from such a file).
-_SIGNATURES = {
-    rb"\x89PNG": ("png", ".png"),
-    rb"II[*+]\0|MM\0[*+]": ("tiff", ".tif"),
-    rb"\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0": ("pillow", ".png"),
-    rb"....ftyp(avi[fs]|(mif1|msf1).{4,24}avi[fs])": ("pillow", ".png"),
-    rb"....ftyp(hei[cxms]|hev[cx]|mif1|msf1)": ("heic", ".png"),
-    rb"P[1-7]\s": ("pnm", ".png"),
-    rb"\x93NUMPY": ("npy", ".npy"),
-    rb".{344}n\+1\0|....n\+2\0": ("nifti", ".nii"),
-    rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51|\s*(<\?xml[^>]*>\s*)?<VRTDataset|EHFA_HEADER": (
-        "gdal",
+
+class Format(NamedTuple):
+    # A file so named is meant as an image, so being unreadable is a failure, not a reason to skip.
+    suffixes: tuple[str, ...]
+    signature: bytes | None  # a pattern of its first bytes
+    reader: str  # the module with `open_image(path) -> StoredImage`
+    writer: str | None  # the module with `write(path, raster)`
+    result_suffix: str = ".png"  # of the results that are made from such a file
+    streamed: bool = False  # whether it is written without holding the whole image
+    side_files: bool = False  # whether GDAL looks for georeferencing and masks beside it
+    georeferenced: bool = False  # whether its writer keeps georeferencing
+
+
+def _picture(suffixes: tuple[str, ...], signature: bytes) -> Format:
+    return Format(suffixes, signature, "pillow", "pillow", side_files=True)
+
+
+# The first whose signature matches is a file's format.
+FORMATS = {
+    "png": Format((".png",), rb"\x89PNG", "png", "png", side_files=True),
+    "tiff": Format(
+        (".tif", ".tiff"),
+        rb"II[*+]\0|MM\0[*+]",
+        "tiff",
+        "tiff_writer",
         ".tif",
+        streamed=True,
+        side_files=True,
+        georeferenced=True,
     ),
+    "jpeg": _picture((".jpg", ".jpeg"), rb"\xff\xd8\xff"),
+    "gif": _picture((".gif",), rb"GIF8[79]a"),
+    "webp": _picture((".webp",), rb"RIFF....WEBP"),
+    "bmp": _picture((".bmp",), rb"BM....\0\0\0\0"),
+    "avif": _picture((".avif",), rb"....ftyp(avi[fs]|(mif1|msf1).{4,24}avi[fs])"),
+    "heic": Format((".heic", ".heif"), rb"....ftyp(hei[cxms]|hev[cx]|mif1|msf1)", "heic", None),
+    "pbm": Format((".pbm",), rb"P[14]\s", "pnm", None),
+    "pnm": Format((".pnm", ".ppm", ".pgm", ".pam"), rb"P[23567]\s", "pnm", "pnm"),
+    "npy": Format((".npy",), rb"\x93NUMPY", "npy", "npy", ".npy"),
+    "nifti": Format((".nii", ".nii.gz"), rb".{344}n\+1\0|....n\+2\0", "nifti", "nifti", ".nii"),
+    "zarr": Format((".zarr",), None, "zarr", "zarr", ".zarr", streamed=True),
+    "jpeg 2000": Format((".jp2",), rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", "gdal", None, ".tif"),
+    "vrt": Format((".vrt",), rb"\s*(<\?xml[^>]*>\s*)?<VRTDataset", "gdal", None, ".tif"),
+    "erdas": Format((), rb"EHFA_HEADER", "gdal", None, ".tif"),
+    "gdal": Format((), None, "gdal", None, ".tif"),  # whatever else it reads
 }
-WRITERS = {
-    ".png": "png",
-    ".tif": "tiff_writer",
-    ".tiff": "tiff_writer",
-    ".npy": "npy",
-    ".nii": "nifti",
-    ".nii.gz": "nifti",
-    ".zarr": "zarr",
-    **dict.fromkeys([".jpg", ".jpeg", ".webp", ".avif", ".bmp", ".gif"], "pillow"),
-    **dict.fromkeys([".pnm", ".ppm", ".pgm", ".pam"], "pnm"),
-}
-STREAMED = ".tif", ".tiff", ".zarr"  # are written without holding the whole image
-# A file so named is meant as an image, so being unreadable is a failure, not a reason to skip it.
-IMAGE_SUFFIXES = {*WRITERS, ".heic", ".heif", ".pbm", ".jp2", ".vrt"}
+BY_SUFFIX = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
+WRITABLE = {suffix: format for suffix, format in BY_SUFFIX.items() if format.writer}
+HEAD = 4096  # bytes; enough for every signature
 
 
 def suffix_of(path: Path) -> str:
@@ -67,7 +87,7 @@ def is_zarr_group(path: Path) -> bool:
 def parts_of(path: Path) -> list[Path]:
     """The file, and any others that it is made of, as a VRT is."""
     with contextlib.suppress(Exception):  # whatever is wrong is reported when it is read
-        if (identify(path) or [None])[0] == "gdal":
+        if (found := identify(path)) and found.reader == "gdal":
             return [path, *module("gdal").files_of(path)]
     return [path]
 
@@ -85,35 +105,39 @@ def _has_side_files(path: Path) -> bool:
     return False
 
 
-def identify(path: Path) -> tuple[str, str] | None:
-    """The module that reads this file, and the suffix of its results; None if it is no image."""
+def identify(path: Path) -> Format | None:
+    """A file's format, by its content; None if it is no image."""
     if path.is_dir():
-        return ("zarr", ".zarr") if is_zarr(path) else None
+        return FORMATS["zarr"] if is_zarr(path) else None
     with open(path, "rb") as file:
-        head = file.read(4096)
+        head = file.read(HEAD)
     if head.startswith(b"\x1f\x8b\x08"):
         with contextlib.suppress(zlib.error):
-            found = _match(zlib.decompressobj(31).decompress(head, 400))
-            return ("nifti", ".nii.gz") if found and found[0] == "nifti" else None
+            found = _match(zlib.decompressobj(31).decompress(head, HEAD))
+            return found._replace(result_suffix=".nii.gz") if found == FORMATS["nifti"] else None
     found = _match(head)
-    if found and found[0] in ("png", "tiff", "pillow") and _has_side_files(path):
-        return "gdal", ".tif"
-    return found
+    return FORMATS["gdal"] if found and found.side_files and _has_side_files(path) else found
 
 
-def _match(head: bytes) -> tuple[str, str] | None:
-    return next((kind for sign, kind in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
+def result_suffix(path: Path) -> str:
+    return (identify(path) or FORMATS["gdal"]).result_suffix
+
+
+def _match(head: bytes) -> Format | None:
+    for format in FORMATS.values():
+        if format.signature and re.match(format.signature, head, re.S):
+            return format
+    return None
 
 
 def module(name: str) -> Any:
-    """A reader has `open_image(path) -> Stored`, and a writer has `write(path, result)`."""
+    """A reader or a writer, imported only when a file needs it."""
     return importlib.import_module(f".{name}", __package__)
 
 
-def write(path: Path, result: Result) -> None:
-    name = WRITERS[suffix_of(path)]
-    if result.metadata.geotags and name != "tiff_writer":
-        logging.getLogger("msimg").info(
-            f"{suffix_of(path)} does not keep georeferencing; .tif does"
-        )
-    module(name).write(path, result)
+def write(path: Path, raster: Raster) -> None:
+    suffix = suffix_of(path)
+    format = WRITABLE[suffix]
+    if raster.metadata.geotags and not format.georeferenced:
+        logging.getLogger("msimg").info(f"{suffix} does not keep georeferencing; .tif does")
+    module(str(format.writer)).write(path, raster)

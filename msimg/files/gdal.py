@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Box
 from ..errors import InputError, require
-from . import tiff
-from .raster import Metadata, Piece, Stored
+from ..runtime.arrays import Array, Box
+from . import geotags
+from .raster import Metadata, Piece, StoredImage
 
 CACHE = 64  # megabytes; GDAL would take a twentieth of the machine's memory
 
@@ -31,7 +31,7 @@ def files_of(path: Path) -> list[Path]:
         return list(map(Path, dataset.files))
 
 
-def open_image(path: Path) -> Stored:
+def open_image(path: Path) -> StoredImage:
     with _opened(path) as dataset:
         if not dataset.count:
             raise InputError("it holds several data sets: pick one with gdal_translate or a VRT")
@@ -43,7 +43,7 @@ def open_image(path: Path) -> Stored:
         has_mask = [flag.name for flag in dataset.mask_flag_enums[0]] == ["per_dataset"]
         metadata = replace(_tags(dataset), nodata=dataset.nodata if palette is None else None)
 
-    def layer(bands: int, dtype: Any, method: str) -> Stored:
+    def layer(bands: int, dtype: Any, method: str) -> StoredImage:
         def part(dataset: Any, box: Box) -> Array:
             window = tuple(zip(box.start[1:], box.stop[1:]))
             planes = [getattr(dataset, method)(band + 1, window=window) for band in range(bands)]
@@ -58,7 +58,7 @@ def open_image(path: Path) -> Stored:
                 for box in Box.of((1, *shape)).blocks((1 << 23) // bands, width=1 << 13):
                     yield (*box.start[1:], 0), part(dataset, box)
 
-        return Stored((*shape, bands), "YXS", np.dtype(dtype), read, pieces)
+        return StoredImage((*shape, bands), "YXS", np.dtype(dtype), read, pieces)
 
     return replace(
         layer(len(roles), dtype, "read"),
@@ -85,7 +85,7 @@ def _tags(dataset: Any) -> Metadata:
     content.seek(0)
     with tifffile.TiffFile(content) as file:
         page = file.pages.first
-        return replace(tiff.georeferencing(page), band_notes=tiff.band_notes(page))
+        return replace(geotags.georeferencing(page), band_notes=geotags.band_notes(page))
 
 
 def crs_of(metadata: Metadata) -> Any:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import InputError, require
+from ..runtime.arrays import Array
 
 SUFFIXES = ".ply", ".obj"
 _PLY_TYPES = {"<f8": "double", "<f4": "float", "|u1": "uchar", "<i4": "int"}
@@ -20,6 +20,14 @@ class Mesh(NamedTuple):
     @classmethod
     def cloud(cls, vertices: Array) -> "Mesh":
         return cls(vertices, np.empty((0, 3), np.int32))
+
+
+def suffix_of(path: Path) -> str | None:
+    """That of the file's format, if it is a mesh."""
+    if path.suffix.lower() in SUFFIXES:
+        return path.suffix.lower()
+    with open(path, "rb") as file:
+        return ".ply" if file.read(4) in (b"ply\n", b"ply\r") else None
 
 
 def read_mesh(content: bytes, suffix: str) -> Mesh:
@@ -36,9 +44,13 @@ def read_mesh(content: bytes, suffix: str) -> Mesh:
         content = "\n".join([*kept, ""]).encode("ascii", "replace")
     try:
         loaded = trimesh.load(
-            io.BytesIO(content), file_type=kind, process=False, maintain_order=True,
-            skip_materials=True, fix_texture=False,
-        )  # fmt: skip
+            io.BytesIO(content),
+            file_type=kind,
+            process=False,
+            maintain_order=True,
+            skip_materials=True,
+            fix_texture=False,
+        )
         vertices = np.asarray(getattr(loaded, "vertices", []), np.float64)
         faces = np.asarray(getattr(loaded, "faces", []), np.int32).reshape(-1, 3)
     except Exception as error:  # trimesh's parsers raise whatever a damaged file leads them to

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import require
-from .raster import ORDER, Metadata, Result, Stored, rearranged
+from ..runtime.arrays import Array
+from .raster import ORDER, Metadata, Raster, StoredImage, rearranged
 
 
-def open_image(path: Path) -> Stored:
+def open_image(path: Path) -> StoredImage:
     nibabel = require("nibabel", "nifti", "reading NIfTI")
 
     def opened() -> Any:  # by content, whereas nibabel goes by the name
@@ -37,18 +37,18 @@ def open_image(path: Path) -> Stored:
     zooms = (*header.get_zooms(), 1, 1)[:3]
     spacing = tuple(float(zoom) if zoom > 0 else 1.0 for zoom in zooms[::-1])
     metadata = Metadata(spacing=spacing, unit=header.get_xyzt_units()[0], header=header)
-    return Stored(shape, "XYZC", dtype, read, visual=bool(stored.names), metadata=metadata)
+    return StoredImage(shape, "XYZC", dtype, read, visual=bool(stored.names), metadata=metadata)
 
 
-def write(path: Path, result: Result) -> None:
+def write(path: Path, raster: Raster) -> None:
     nibabel = require("nibabel", "nifti", "writing NIfTI")
-    source, whole = result.metadata.header, result.whole(False)
+    source, whole = raster.metadata.header, raster.whole(False)
     voxels = rearranged(whole, ORDER, "XYZTC")
-    if result.visual and whole.shape[4] == 3 and whole.dtype == np.uint8:
+    if raster.visual and whole.shape[4] == 3 and whole.dtype == np.uint8:
         voxels = np.ascontiguousarray(voxels).view([("R", "u1"), ("G", "u1"), ("B", "u1")])
     voxels = voxels.squeeze(tuple(axis for axis in (3, 4) if voxels.shape[axis] == 1))
     if source is None:
-        affine = np.diag([*(result.metadata.spacing or (1, 1, 1))[::-1], 1])
+        affine = np.diag([*(raster.metadata.spacing or (1, 1, 1))[::-1], 1])
         image = nibabel.Nifti1Image(voxels, affine, dtype=voxels.dtype)
     else:
         kind = (
@@ -57,6 +57,6 @@ def write(path: Path, result: Result) -> None:
         image = kind(voxels, None, source, dtype=voxels.dtype)
         image.header["cal_min"] = image.header["cal_max"] = 0
         image.header.extensions.clear()  # these may hold a scanner's patient data
-    if result.labels is not None:
+    if raster.labels is not None:
         image.header.set_intent("label")
     image.to_filename(path)

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array, Ints
-from ..engine.disk import DiskArray
-from .raster import ORDER, Piece, Result, Stored, full_scale, rearranged
+from ..runtime.arrays import Array, Ints
+from ..runtime.disk import DiskArray
+from .raster import ORDER, Piece, Raster, StoredImage, full_scale, rearranged
 
 SLAB = 1 << 22  # samples
 
 
-def open_image(path: Path) -> Stored:
+def open_image(path: Path) -> StoredImage:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     shape = array.shape
     colour = array.ndim == 3 and shape[2] in (3, 4)
     on_disk = DiskArray(path, shape, array.dtype, array.offset)
-    return Stored(
+    return StoredImage(
         shape,
         "YX" if array.ndim == 2 else "YXS" if colour else "?" * array.ndim,
         array.dtype,
@@ -45,12 +45,12 @@ def slabs(
             yield (*outer, start, *[0] * (len(shape) - axis - 1)), read(index)
 
 
-def as_stored(result: Result) -> Array:
+def as_stored(raster: Raster) -> Array:
     """The whole result, with the input's axes."""
-    whole = result.whole(result.has_alpha)
-    return rearranged(whole, ORDER, result.stored_axes(whole.shape[4]))
+    whole = raster.whole(raster.has_alpha)
+    return rearranged(whole, ORDER, raster.stored_axes(whole.shape[4]))
 
 
-def write(path: Path, result: Result) -> None:
+def write(path: Path, raster: Raster) -> None:
     with open(path, "wb") as file:
-        np.save(file, as_stored(result))
+        np.save(file, as_stored(raster))

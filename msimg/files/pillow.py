@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageSequence
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 from . import colours
-from .raster import Metadata, Result, Stored, cannot_hold, picture_frames
+from .raster import Metadata, Raster, StoredImage, cannot_hold, picture_frames
 
 Image.MAX_IMAGE_PIXELS = None  # `reading.py` applies msimg's own limits before decoding
 
@@ -21,7 +21,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def open_image(path: Path) -> Stored:
+def open_image(path: Path) -> StoredImage:
     with Image.open(path) as image:
         # A phone's MPO is a photo followed by previews or depth maps.
         frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
@@ -32,7 +32,7 @@ def open_image(path: Path) -> Stored:
         bits = _avif_bits(path) if image.format == "AVIF" else 8
         orientation = image.getexif().get(274, 1)
         info = image.info
-    profile, dpi = info.get("icc_profile"), tuple(map(float, info.get("dpi", (0, 0))))
+    icc_profile, dpi = info.get("icc_profile"), tuple(map(float, info.get("dpi", (0, 0))))
 
     milliseconds: list[int] = []
 
@@ -49,16 +49,16 @@ def open_image(path: Path) -> Stored:
                 milliseconds.append(round(still.info.get("duration") or 100))
         return (np.stack(planes) if frames > 1 else planes[0]).reshape(shape)
 
-    return Stored(
+    return StoredImage(
         shape,
         "TYXS",
         np.dtype(np.uint16 if bits > 8 else np.uint8),
         read,
-        convert=(lambda inks: colours.from_inks(inks, profile)) if mode == "CMYK" else None,
+        convert=(lambda inks: colours.from_inks(inks, icc_profile)) if mode == "CMYK" else None,
         alpha=alpha,
         orientation=orientation,
         metadata=Metadata(
-            profile=profile,
+            icc_profile=icc_profile,
             dpi=(dpi[0], dpi[1]) if dpi[0] > 0 and dpi[1] > 0 else None,
             milliseconds=milliseconds,
             loops=info.get("loop"),
@@ -73,21 +73,21 @@ def _avif_bits(path: Path) -> int:
     return 8 + 2 * bool(flags & 0x40) + 2 * bool(flags & 0x20)
 
 
-def write(path: Path, result: Result) -> None:
+def write(path: Path, raster: Raster) -> None:
     import imageio.v3 as iio
 
-    suffix, metadata = path.suffix.lower(), result.metadata
+    suffix, metadata = path.suffix.lower(), raster.metadata
     name, modern = suffix[1:].upper(), suffix in (".webp", ".avif", ".png")
-    if result.labels is not None and suffix != ".bmp":
+    if raster.labels is not None and suffix != ".bmp":
         raise cannot_hold(name, "labels without changing them")
     frames = picture_frames(
-        result, name, alpha=modern, deep=False, animated=modern or suffix == ".gif"
+        raster, name, alpha=modern, deep=False, animated=modern or suffix == ".gif"
     )
     settings = dict(_SETTINGS.get(suffix, {}))
-    if metadata.profile:
+    if metadata.icc_profile:
         if suffix in (".bmp", ".gif"):
             raise cannot_hold(name, "a colour profile")
-        settings["icc_profile"] = metadata.profile
+        settings["icc_profile"] = metadata.icc_profile
     if metadata.dpi:
         settings["dpi"] = metadata.dpi
     if len(frames) > 1:

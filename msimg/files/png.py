@@ -7,24 +7,24 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 
-from ..arrays import Array
-from .raster import Metadata, Result, Stored, picture_frames
+from ..runtime.arrays import Array
+from .raster import Metadata, Raster, StoredImage, picture_frames
 
 INCH = 0.0254  # metres
 HEADER_END = 33
 _CHUNKS = b"IHDR", b"iCCP", b"pHYs", b"eXIf", b"acTL", b"fcTL", b"tRNS"
 
 
-def open_image(path: Path) -> Stored:
+def open_image(path: Path) -> StoredImage:
     chunks = _chunks(path)
     width, height, depth, kind = struct.unpack_from(">IIBB", chunks[b"IHDR"])
     alpha = bool(kind & 4) or b"tRNS" in chunks
     bands = (3 if kind & 2 else 1) + alpha
     frames = struct.unpack_from(">I", chunks.get(b"acTL", b"\0\0\0\1"))[0]
-    profile = dpi = None
+    icc_profile = dpi = None
     milliseconds = []
     if packed := chunks.get(b"iCCP"):
-        profile = zlib.decompressobj().decompress(packed.partition(b"\0")[2][1:], 1 << 26)
+        icc_profile = zlib.decompressobj().decompress(packed.partition(b"\0")[2][1:], 1 << 26)
     across, down, metric = struct.unpack(">IIB", chunks.get(b"pHYs", bytes(9)))
     if metric and across and down:
         dpi = across * INCH, down * INCH
@@ -48,14 +48,14 @@ def open_image(path: Path) -> Stored:
         pixels: Array = decode(path.read_bytes())
         return pixels.reshape(frames, height, width, bands)
 
-    return Stored(
+    return StoredImage(
         (frames, height, width, bands),
         "TYXS",
         np.dtype(np.uint16 if depth == 16 else np.uint8),
         read,
         alpha=alpha,
         orientation=orientation,
-        metadata=Metadata(profile=profile, dpi=dpi, milliseconds=milliseconds),
+        metadata=Metadata(icc_profile=icc_profile, dpi=dpi, milliseconds=milliseconds),
     )
 
 
@@ -74,15 +74,15 @@ def _chunks(path: Path) -> dict[bytes, bytes]:
     return found
 
 
-def write(path: Path, result: Result) -> None:
-    if len(result.frames) > 1 and result.dtype == np.uint8:  # Pillow can time each frame
+def write(path: Path, raster: Raster) -> None:
+    if len(raster.frames) > 1 and raster.dtype == np.uint8:  # Pillow can time each frame
         from .pillow import write
 
-        return write(path, result)
+        return write(path, raster)
     frames = np.ascontiguousarray(
-        picture_frames(result, "PNG", alpha=True, deep=True, animated=True)
+        picture_frames(raster, "PNG", alpha=True, deep=True, animated=True)
     )
-    metadata, extra = result.metadata, b""
+    metadata, extra = raster.metadata, b""
     options = {"level": 1, "filter": imagecodecs.PNG.FILTER.UP}
     if len(frames) > 1:
         colour = (
@@ -94,8 +94,8 @@ def write(path: Path, result: Result) -> None:
         content = imagecodecs.apng_encode(frames, photometric=colour, delay=delay, **options)
     else:
         content = imagecodecs.png_encode(frames[0], **options)
-    if metadata.profile:
-        extra += _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(metadata.profile))
+    if metadata.icc_profile:
+        extra += _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(metadata.icc_profile))
     if metadata.dpi:
         per_metre = [min(round(dots / INCH), 2**31 - 1) for dots in metadata.dpi]
         extra += _chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))

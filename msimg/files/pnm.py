@@ -5,12 +5,12 @@ from pathlib import Path
 import netpbmfile
 import numpy as np
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 from . import colours
-from .raster import Result, Stored, cannot_hold, picture_frames
+from .raster import Raster, StoredImage, cannot_hold, picture_frames
 
 
-def open_image(path: Path) -> Stored:
+def open_image(path: Path) -> StoredImage:
     with netpbmfile.NetpbmFile(path) as file:
         shape, top = (file.frames, file.height, file.width, file.depth), file.maxval
         inverted, alpha = file.magicnumber in ("P1", "P4"), file.tupltype.endswith("ALPHA")
@@ -22,14 +22,14 @@ def open_image(path: Path) -> Stored:
             return samples
         return colours.widened(top - samples if inverted else samples, top)
 
-    return Stored(shape, "TYXS", dtype, read, alpha=alpha)
+    return StoredImage(shape, "TYXS", dtype, read, alpha=alpha)
 
 
-def write(path: Path, result: Result) -> None:
-    if result.metadata.profile:
+def write(path: Path, raster: Raster) -> None:
+    if raster.metadata.icc_profile:
         raise cannot_hold("PNM", "a colour profile")
     pam = path.suffix.lower() == ".pam"
-    (pixels,) = picture_frames(result, "PNM", alpha=pam, deep=True, animated=False)
+    (pixels,) = picture_frames(raster, "PNM", alpha=pam, deep=True, animated=False)
     bands, top = pixels.shape[2], np.iinfo(pixels.dtype).max
     pixels = pixels[..., 0] if bands == 1 else pixels
     kind = ("GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA")[bands - 1]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Grid, Ints
 from ..errors import InputError
+from ..runtime.arrays import Array, BlockArray, Ints
 
 ORDER = "TZYXC"  # time, then space, then channels
 Piece = tuple[Ints, Array]  # a part of the stored array, and where it starts
@@ -18,7 +18,7 @@ Piece = tuple[Ints, Array]  # a part of the stored array, and where it starts
 class Metadata:
     """What an output inherits. Camera and GPS data have no place here, so none is passed on."""
 
-    profile: bytes | None = None
+    icc_profile: bytes | None = None
     dpi: tuple[float, float] | None = None  # across, down
     spacing: tuple[float, ...] | None = None  # z, y, x
     unit: str | None = None
@@ -33,7 +33,7 @@ class Metadata:
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredImage:
     """An image whose header has been read."""
 
     shape: Ints
@@ -46,7 +46,7 @@ class Stored:
     alpha: bool = False
     visual: bool = True
     orientation: int = 1  # as in EXIF
-    mask: "Stored | None" = None
+    mask: "StoredImage | None" = None
     metadata: Metadata = field(default_factory=Metadata)
 
     @property
@@ -55,14 +55,14 @@ class Stored:
 
 
 class Frame(NamedTuple):
-    pixels: Grid  # (z, y, x, band)
-    valid: Grid | None = None
-    alpha: Grid | None = None
-    original: Grid | None = None  # the input's pixels, if they have a no-data value
+    pixels: BlockArray  # (z, y, x, band)
+    valid: BlockArray | None = None
+    alpha: BlockArray | None = None
+    original: BlockArray | None = None  # the input's pixels, if they have a no-data value
 
 
 @dataclass(frozen=True)
-class Result:
+class Raster:
     """An image to write: its frames follow each other in time and, if `slices` > 1, first in z."""
 
     frames: list[Frame]
@@ -126,7 +126,7 @@ class Result:
         return stack.reshape(times, depth, *planes[0].shape)
 
     def stored_axes(self, channels: int) -> str:
-        """The input's axes, with that of channels added or dropped to suit this result."""
+        """The input's axes, with that of channels added or dropped to suit this raster."""
         axes = self.axes.replace("S", "C")
         if "C" in axes and channels == 1:
             return axes.replace("C", "")
@@ -158,24 +158,24 @@ def cannot_hold(name: str, what: str) -> InputError:
     return InputError(f"{name} cannot hold {what}: use --format tif, or name a .tif with -o")
 
 
-def picture_frames(result: Result, name: str, *, alpha: bool, deep: bool, animated: bool) -> Array:
+def picture_frames(raster: Raster, name: str, *, alpha: bool, deep: bool, animated: bool) -> Array:
     """(frame, y, x, band) for a picture format with these abilities, if it can hold them."""
-    times, depth, _, _, bands = result.shape
-    transparent = result.labels is None and (result.has_alpha or result.masked)
+    times, depth, _, _, bands = raster.shape
+    transparent = raster.labels is None and (raster.has_alpha or raster.masked)
     most = 65535 if deep else 255
-    if depth > 1 or (times > 1 and (not animated or result.labels is not None)):
+    if depth > 1 or (times > 1 and (not animated or raster.labels is not None)):
         raise cannot_hold(name, "a stack of images")
     if bands not in (1, 3):
         raise cannot_hold(name, f"{bands} bands")
-    if result.labels is not None:
-        if result.labels > most:
-            raise cannot_hold(name, f"{result.labels} labels")
-        return result.whole(False)[:, 0].astype(np.uint16 if deep else np.uint8)
-    if result.dtype.kind != "u" or np.iinfo(result.dtype).max > most:
-        raise cannot_hold(name, f"samples of {result.dtype}")
+    if raster.labels is not None:
+        if raster.labels > most:
+            raise cannot_hold(name, f"{raster.labels} labels")
+        return raster.whole(False)[:, 0].astype(np.uint16 if deep else np.uint8)
+    if raster.dtype.kind != "u" or np.iinfo(raster.dtype).max > most:
+        raise cannot_hold(name, f"samples of {raster.dtype}")
     if transparent and not alpha:
-        frames = result.whole(True)[:, 0]
-        if frames[..., -1].min() < full_scale(result.dtype):
+        frames = raster.whole(True)[:, 0]
+        if frames[..., -1].min() < full_scale(raster.dtype):
             raise cannot_hold(name, "transparent or masked pixels")
         return frames[..., :-1]
-    return result.whole(transparent)[:, 0]
+    return raster.whole(transparent)[:, 0]

@@ -1,4 +1,4 @@
-"""From a file of any format to scenes: upright, with axes in order and masks applied."""
+"""From a file of any format to images: upright, with axes in order and masks applied."""
 
 import contextlib
 import logging
@@ -9,18 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array, Box, Grid, Ints
-from ..engine.workspace import Workspace
 from ..errors import InputError, MsimgError, OptionError
-from ..scene import Scene, check_samples, full_spacing, in_all_bands, validity
+from ..image.masked import MaskedImage, check_samples, full_spacing, in_all_bands, validity
+from ..runtime.arrays import Array, BlockArray, Box, Ints
+from ..runtime.workspace import Workspace
 from . import colours, formats
-from .raster import ORDER, Frame, Result, Stored, rearranged
+from .raster import ORDER, Frame, Raster, StoredImage, rearranged
 
 MOST_PIXELS = 100_000_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ReadOptions:
     """What the user says about the inputs."""
 
     mask: Path | None = None
@@ -30,6 +30,8 @@ class Reading:
     per_slice: bool = False
 
     def __post_init__(self) -> None:
+        if self.mask is not None:
+            object.__setattr__(self, "mask", Path(self.mask))
         axes = (self.axes or "YX").upper().replace("S", "C")
         if len(set(axes)) < len(axes) or not {"Y", "X"} <= set(axes) <= set(ORDER):
             raise OptionError(
@@ -42,11 +44,11 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Image:
-    """A file's scenes, and the file as a result, whose form other results copy."""
+class LoadedFile:
+    """A file's images, one for each frame, and the file as a raster, whose form results copy."""
 
-    scenes: list[Scene]
-    original: Result
+    images: list[MaskedImage]
+    original: Raster
 
 
 @contextlib.contextmanager
@@ -65,8 +67,8 @@ def _decoding() -> Iterator[None]:
 class Source:
     """A file whose header has been read and accepted."""
 
-    def __init__(self, stored: Stored, reading: Reading) -> None:
-        self.stored, self.reading, self.axes = stored, reading, _axes(stored, reading)
+    def __init__(self, stored: StoredImage, options: ReadOptions) -> None:
+        self.stored, self.options, self.axes = stored, options, _axes(stored, options)
         check_samples(stored.dtype, stored.shape)
         sizes = dict(zip(self.axes.replace("S", "C"), stored.shape))
         self.shape: Ints = tuple(sizes.get(axis, 1) for axis in ORDER)
@@ -81,86 +83,86 @@ class Source:
             + " pixels"
         )
 
-    def load(self, workspace: Workspace) -> Image:
-        stored, reading = self.stored, self.reading
+    def load(self, workspace: Workspace) -> LoadedFile:
+        stored, options = self.stored, self.options
         with _decoding():
-            grids = self._grids(workspace)
-        masks = list(self._masks(grids[0].shape[:3], workspace))
-        split = grids[0].shape[0] if reading.per_slice else 1
+            arrays = self._arrays(workspace)
+        masks = list(self._masks(arrays[0].shape[:3], workspace))
+        split = arrays[0].shape[0] if options.per_slice else 1
         frames = [
-            self._frame(grid, [mask[t % len(mask)] for mask in masks], z, split, workspace)
-            for t, grid in enumerate(grids)
+            self._frame(array, [mask[t % len(mask)] for mask in masks], z, split, workspace)
+            for t, array in enumerate(arrays)
             for z in range(split)
         ]
         bands = frames[0].pixels.shape[3]
         # Channels on separate pages are not red, green and blue.
         paged = self.shape[4] > 1 and stored.axes.endswith("YX") and "S" not in stored.axes
-        visual = ((stored.visual and not paged) or reading.bands is not None) and bands in (1, 3)
-        if reading.mask and all(frame.valid is None for frame in frames):
-            logging.getLogger("msimg").info(f"the mask {reading.mask} has no black pixels")
+        visual = ((stored.visual and not paged) or options.bands is not None) and bands in (1, 3)
+        if options.mask and all(frame.valid is None for frame in frames):
+            logging.getLogger("msimg").info(f"the mask {options.mask} has no black pixels")
         metadata = stored.metadata
-        profile = colours.usable_profile(metadata.profile, bands) if visual else None
-        metadata = replace(metadata, profile=profile)
-        if reading.bands is not None:
-            metadata = replace(metadata, profile=None, band_notes=None)
+        icc_profile = colours.usable_icc_profile(metadata.icc_profile, bands) if visual else None
+        metadata = replace(metadata, icc_profile=icc_profile)
+        if options.bands is not None:
+            metadata = replace(metadata, icc_profile=None, band_notes=None)
         if stored.orientation in range(5, 9) and metadata.dpi:
             metadata = replace(metadata, dpi=metadata.dpi[::-1])
-        if reading.spacing is not None:
-            if len(reading.spacing) < 3 and frames[0].pixels.shape[0] > 1:
+        if options.spacing is not None:
+            if len(options.spacing) < 3 and frames[0].pixels.shape[0] > 1:
                 raise InputError("it is a volume, so --spacing takes three numbers: Z,Y,X")
             metadata = replace(
-                metadata, spacing=full_spacing(reading.spacing, len(reading.spacing))
+                metadata, spacing=full_spacing(options.spacing, len(options.spacing))
             )
-        spacing, mapped = metadata.spacing or (1.0, 1.0, 1.0), bool(metadata.geotags)
-        scenes = [
-            Scene(
+        spacing, georeferenced = metadata.spacing or (1.0, 1.0, 1.0), bool(metadata.geotags)
+        images = [
+            MaskedImage(
                 frame.pixels,
                 frame.valid,
                 spacing,
                 visual,
-                metadata.profile,
-                mapped,
+                metadata.icc_profile,
+                georeferenced,
                 bool(metadata.spacing),
                 metadata.nodata,
             )
             for frame in frames
         ]
-        return Image(scenes, Result(frames, self._kept_axes(), split, visual, None, metadata))
+        return LoadedFile(images, Raster(frames, self._kept_axes(), split, visual, None, metadata))
 
     def _kept_axes(self) -> str:
         return self.axes.replace("T", "") if self.shape[0] == 1 else self.axes
 
-    def _grids(self, workspace: Workspace) -> list[Grid]:
+    def _arrays(self, workspace: Workspace) -> list[BlockArray]:
         """The stored samples of each time point, as (z, y, x, sample)."""
         stored, axes = self.stored, self.axes.replace("S", "C")
         native = stored.dtype.newbyteorder("=")
         if workspace.on_disk and self.streams and stored.pieces:
-            grids = [workspace.empty(self.shape[1:], native) for _ in range(self.shape[0])]
+            arrays = [workspace.empty(self.shape[1:], native) for _ in range(self.shape[0])]
             for corner, piece in stored.pieces():
                 t, *start = (dict(zip(axes, corner)).get(axis, 0) for axis in ORDER)
-                for grid, part in zip(grids[t:], rearranged(piece, axes, ORDER)):
+                for array, part in zip(arrays[t:], rearranged(piece, axes, ORDER)):
                     index = tuple(slice(a, a + n) for a, n in zip(start, part.shape))
                     if part.shape[3] < self.shape[4]:  # one plane of several
-                        pixels = grid[index[:3]]
+                        pixels = array[index[:3]]
                         pixels[..., index[3]], part = part, pixels
-                    grid[index[:3]] = part
-            return grids
+                    array[index[:3]] = part
+            return arrays
         whole = _upright(rearranged(stored.read(), axes, ORDER), stored.orientation)
         return [workspace.hold(np.ascontiguousarray(frame, native)) for frame in whole]
 
-    def _masks(self, shape: Ints, workspace: Workspace) -> Iterator[list[Grid]]:
+    def _masks(self, shape: Ints, workspace: Workspace) -> Iterator[list[BlockArray]]:
         """The file's own mask and the user's, each with a grid for one time point or for all."""
         if own := self.stored.mask:
             with _decoding():
-                yield Source(replace(own, orientation=self.stored.orientation), Reading())._grids(
-                    workspace
-                )
-        if path := self.reading.mask:
+                yield Source(
+                    replace(own, orientation=self.stored.orientation), ReadOptions()
+                )._arrays(workspace)
+        if path := self.options.mask:
             try:
                 stored = open_stored(path)
                 axes = self._kept_axes().replace("S", "").replace("C", "")
                 named = "?" in stored.axes and len(axes) == len(stored.axes)
-                mask = Source(stored, Reading(axes=axes if named else None))
+                mask = Source(stored, ReadOptions(axes=axes if named else None))
                 sizes = mask.shape[1:4] if stored.orientation < 5 else (1, *mask.shape[3:1:-1])
                 if sizes != shape or mask.shape[0] not in (1, self.shape[0]):
                     raise InputError(
@@ -176,19 +178,19 @@ class Source:
                 yield [frame.valid for frame in frames if frame.valid is not None]
 
     def _frame(
-        self, grid: Grid, masks: list[Grid], z: int, split: int, workspace: Workspace
+        self, array: BlockArray, masks: list[BlockArray], z: int, split: int, workspace: Workspace
     ) -> Frame:
         """One time point, or slice `z` of it if it is `split`."""
         convert, has_alpha = (
             self.stored.convert,
-            self.stored.alpha and (self.reading.axes is None or self.stored.axes != "YXS"),
+            self.stored.alpha and (self.options.axes is None or self.stored.axes != "YXS"),
         )
-        bands, nodata = self.reading.bands, self.stored.metadata.nodata
-        shape = (1 if split > 1 else grid.shape[0], *grid.shape[1:3])
+        bands, nodata = self.options.bands, self.stored.metadata.nodata
+        shape = (1 if split > 1 else array.shape[0], *array.shape[1:3])
 
         def part(box: Box) -> tuple[Array, Array | None, Array | None]:
             index = (slice(z, z + 1), *box.slices[1:]) if split > 1 else box.slices
-            pixels, alpha = convert(grid[index]) if convert else grid[index], None
+            pixels, alpha = convert(array[index]) if convert else array[index], None
             if has_alpha:
                 pixels, alpha = pixels[..., :-1], pixels[..., -1]
             if bands is not None:
@@ -204,8 +206,8 @@ class Source:
         probe = part(Box((0, 0, 0), (1, 1, 1)))[0]
         changed = convert or has_alpha or bands is not None or split > 1
         if not (changed or masks or nodata is not None or probe.dtype.kind == "f"):
-            return Frame(grid)
-        pixels = workspace.empty((*shape, probe.shape[3]), probe.dtype) if changed else grid
+            return Frame(array)
+        pixels = workspace.empty((*shape, probe.shape[3]), probe.dtype) if changed else array
         valid, alpha = (
             workspace.empty(shape, bool),
             workspace.empty(shape, probe.dtype) if has_alpha else None,
@@ -224,31 +226,31 @@ class Source:
         return Frame(pixels, valid if masked else None, alpha, pixels)
 
 
-def open_stored(path: Path) -> Stored:
+def open_stored(path: Path) -> StoredImage:
     found = formats.identify(path)
     if found is None and not path.stat().st_size:
         raise InputError("the file is empty")
     with _decoding():
         if found:
-            stored: Stored = formats.module(found[0]).open_image(path)
+            stored: StoredImage = formats.module(found.reader).open_image(path)
             return stored
-        if formats.suffix_of(path) not in formats.IMAGE_SUFFIXES:
+        if formats.suffix_of(path) not in formats.BY_SUFFIX:
             with contextlib.suppress(MsimgError, OSError):
                 return formats.module("gdal").open_image(path)
     raise InputError("it is not an image in a format that msimg reads")
 
 
-def _axes(stored: Stored, reading: Reading) -> str:
+def _axes(stored: StoredImage, options: ReadOptions) -> str:
     axes, count = stored.axes, len(stored.shape)
     if not 2 <= count <= 5:
         raise InputError(f"an image has 2 to 5 axes, but its shape is {stored.shape}")
-    if reading.axes is not None:
-        given = reading.axes.upper().replace("S", "C")
+    if options.axes is not None:
+        given = options.axes.upper().replace("S", "C")
         if len(given) == count:
             return given
         if "?" in axes or axes[0] != "T":  # a picture's axes are never in doubt
-            raise InputError(f"--axes {reading.axes} does not fit its shape, {stored.shape}")
-    if axes in ("?YX", "???", "?YXS") and (reading.per_slice or len(reading.spacing or ()) == 3):
+            raise InputError(f"--axes {options.axes} does not fit its shape, {stored.shape}")
+    if axes in ("?YX", "???", "?YXS") and (options.per_slice or len(options.spacing or ()) == 3):
         return "ZYX" + axes[3:]
     if axes in ("???", "?YX") and 1 in stored.shape[::2]:
         return "ZYX" if stored.shape[0] == 1 else "YXC"

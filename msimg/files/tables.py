@@ -14,14 +14,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import InputError
+from ..runtime.arrays import Array
 
 Row: TypeAlias = tuple[int, list[str]]  # its number in the file, and its cells
 
 SUFFIXES = ".csv", ".tsv", ".tab", ".txt", ".dat", ".xyz"
 DELIMITERS = "\t", ";", "|", ",", " "
-SURVEYED = 1000  # rows from which the layout is worked out
+FIRST_ROWS = 1000  # rows from which the layout is worked out
 MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"}
 BOOKKEEPING = {"", "id", "index", "label", "input_label"}  # numbers that measure nothing
 SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
@@ -156,7 +156,7 @@ class Table(Columns):
                 elif marks and ("," in cell or ("." in cell and self.delimiter == ";")):
                     doubt = doubt or f"row {number}, column {j + 1}: {cell!r}"
                 shapes.add(re.sub("[0-9+]", "", cell))
-            if seen > SURVEYED and (votes or (self.delimiter == "," and not doubt)):
+            if seen > FIRST_ROWS and (votes or (self.delimiter == "," and not doubt)):
                 break
         for mark in ".,":
             # Thousands on both sides of zero, and nothing between them, are past belief.
@@ -170,21 +170,25 @@ class Table(Columns):
         names = ["input_label" if name.casefold() == "label" else name for name in self.names]
         rows = ([*cells, str(label)] for (_, cells), label in zip(self.rows(), labels.tolist()))
         write_rows(
-            path, itertools.chain([[*names, "label"]], rows), ";" if self.delimiter == ";" else ",",
+            path,
+            itertools.chain([[*names, "label"]], rows),
+            ";" if self.delimiter == ";" else ",",
             "utf-8-sig" if self.content.startswith(b"\xef\xbb\xbf") else "utf-8",
-        )  # fmt: skip
+        )
 
 
 def read_table(
-    content: bytes, delimiter: str | None = None, decimal: str | None = None,
+    content: bytes,
+    delimiter: str | None = None,
+    decimal: str | None = None,
     header: bool | None = None,
-) -> Table:  # fmt: skip
+) -> Table:
     """Work out whatever is None of a table's layout, or say what is ambiguous."""
     if b"\0" in content[:4096]:
         raise InputError("this is not UTF-8 text: save the table as CSV UTF-8")
     tried = [delimiter] if delimiter else [d for d in DELIMITERS if d != decimal]
     readings = {
-        d: list(itertools.islice(_parse(content, d, strict=False), SURVEYED)) for d in tried
+        d: list(itertools.islice(_parse(content, d, strict=False), FIRST_ROWS)) for d in tried
     }
     chosen = max(readings, key=lambda d: _fitness(readings[d]))
     rows = readings[chosen]

@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import math
-import re
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -14,17 +13,16 @@ import numpy as np
 import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from ..arrays import Array
-from ..engine import threads
-from ..engine.disk import DiskArray
 from ..errors import InputError
+from ..runtime import threads
+from ..runtime.arrays import Array
+from ..runtime.disk import DiskArray
 from . import colours
+from .geotags import GEOTAGS, band_notes, georeferencing
 from .npy import slabs
-from .raster import Metadata, Piece, Stored, full_scale
+from .raster import Metadata, Piece, StoredImage, full_scale
 
-GDAL_NOTES, NODATA, ORIENTATION, PROFILE = 42112, 42113, 274, 34675
-PIXEL_SCALE, TIE_POINTS, MATRIX, GEO_KEYS = 33550, 33922, 34264, 34735
-GEOTAGS = PIXEL_SCALE, TIE_POINTS, MATRIX, GEO_KEYS, 34736, 34737, 50844
+NODATA, ORIENTATION, ICC_PROFILE = 42113, 274, 34675
 JPEG, LERC = 7, 34887
 MASK, REDUCED = 4, 1  # bits of a page's subfile type
 MICRONS = {"nm": 1e-3, "µm": 1.0, "um": 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
@@ -55,7 +53,7 @@ def _opened(path: Path) -> Iterator[Any]:
         logger.removeHandler(complaints)
 
 
-def open_image(path: Path) -> Stored:
+def open_image(path: Path) -> StoredImage:
     with _opened(path) as file:
         kinds = [series.keyframe.subfiletype & (MASK | REDUCED) for series in file.series]
         images = [i for i, kind in enumerate(kinds) if not kind] or [0]
@@ -76,7 +74,7 @@ def open_image(path: Path) -> Stored:
             georeferencing(page)
             if any(code in page.tags for code in GEOTAGS)
             else _scale(file, page),
-            profile=page.tags.valueof(PROFILE),
+            icc_profile=page.tags.valueof(ICC_PROFILE),
             band_notes=None if convert else band_notes(page),
             nodata=_nodata(page) if convert is None or page.photometric in (1, 2) else None,
         )
@@ -97,7 +95,7 @@ def _is_thumbnail(series: Any, main: Any) -> bool:
     return small.imagewidth < 0.6 * large.imagewidth and abs(small.imagelength - height) <= 1
 
 
-def _layer(path: Path, file: Any, number: int) -> Stored:
+def _layer(path: Path, file: Any, number: int) -> StoredImage:
     series = file.series[number]
     key, shape = series.keyframe, series.shape
     for page in series.pages[0], series.pages[-1]:
@@ -139,7 +137,7 @@ def _layer(path: Path, file: Any, number: int) -> Stored:
     in_parts = series.dataoffset is not None or math.prod(key.chunks) <= 1 << 25
     in_parts &= shape[outer:] == key.shape and key.imagelength > 1
     axes = "".join(axis if axis in "TZYXCS" else "?" for axis in series.axes)
-    return Stored(shape, axes, series.dtype, read, pieces if in_parts else None)
+    return StoredImage(shape, axes, series.dtype, read, pieces if in_parts else None)
 
 
 def _colour_model(page: Any, imagej: bool) -> tuple[Callable[[Array], Array] | None, bool, bool]:
@@ -175,8 +173,8 @@ def _colour_model(page: Any, imagej: bool) -> tuple[Callable[[Array], Array] | N
         top = 2**bits - 1 if bits > 8 and page.dtype.kind == "u" else None
         on_first(1, lambda a: ~a if a.dtype.kind == "i" else (top or full_scale(a.dtype)) - a)
     elif model == PHOTOMETRIC.SEPARATED and count - len(extras) == 4:
-        profile = page.tags.valueof(PROFILE)
-        on_first(4, lambda inks: colours.from_inks(inks, profile))
+        icc_profile = page.tags.valueof(ICC_PROFILE)
+        on_first(4, lambda inks: colours.from_inks(inks, icc_profile))
     elif model in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB) and count >= 3:
         on_first(3, lambda lab: colours.from_lab(lab, model == PHOTOMETRIC.CIELAB))
     elif model == PHOTOMETRIC.YCBCR and page.compression not in (6, 7):  # JPEG decodes to RGB
@@ -199,13 +197,6 @@ def _colour_model(page: Any, imagej: bool) -> tuple[Callable[[Array], Array] | N
     return convert if steps else None, bool(alphas), visual
 
 
-def band_notes(page: Any) -> str | None:
-    """What still holds after filtering. The rest may be statistics, or a camera's data."""
-    pattern = r'<Item [^>]*role="(?:scale|offset|unittype|description)"[^>]*>[^<]*</Item>'
-    items = re.findall(pattern, page.tags.valueof(GDAL_NOTES, ""))
-    return f"<GDALMetadata>{''.join(items)}</GDALMetadata>" if items else None
-
-
 def _nodata(page: Any) -> float | None:
     """From the tag itself, since tifffile gives 0 if it is absent or near float32's limit."""
     value = float(page.tags.valueof(NODATA, "nan").strip().replace(",", ".") or "nan")
@@ -214,27 +205,6 @@ def _nodata(page: Any) -> float | None:
             return float(page.dtype.type(value)) if NODATA in page.tags else None
     limits = np.iinfo(np.uint8 if page.dtype.kind == "b" else page.dtype)
     return int(value) if value.is_integer() and limits.min <= value <= limits.max else None
-
-
-def georeferencing(page: Any) -> Metadata:
-    tags = tuple(
-        (tag.code, tag.dtype, tag.count, tag.value, True)
-        for tag in page.tags
-        if tag.code in GEOTAGS
-    )
-    scale, ties, matrix = map(page.tags.valueof, (PIXEL_SCALE, TIE_POINTS, MATRIX))
-    if matrix is not None:
-        a, b, _, c, d, e, _, f = np.ravel(matrix)[:8].tolist()
-    elif scale is not None and ties is not None:
-        a, b, d, e = scale[0], 0.0, 0.0, -scale[1]
-        c, f = ties[3] - ties[0] * a, ties[4] - ties[1] * e
-    else:
-        return Metadata(geotags=tags)
-    keys = np.reshape(page.tags.valueof(GEO_KEYS, ()), (-1, 4)).tolist()
-    if [1025, 0, 1, 2] in keys:  # the coordinates are those of pixels' centres
-        c, f = c - (a + b) / 2, f - (d + e) / 2
-    spacing = 1.0, math.hypot(b, e), math.hypot(a, d)
-    return Metadata(geotags=tags, transform=(a, b, c, d, e, f), spacing=spacing)
 
 
 def _scale(file: Any, page: Any) -> Metadata:

@@ -9,32 +9,33 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from ..arrays import Array
-from ..engine import threads
-from .raster import ORDER, Metadata, Result
-from .tiff import GDAL_NOTES, MASK, MICRONS, NODATA
+from ..runtime import threads
+from ..runtime.arrays import Array
+from .geotags import GDAL_NOTES
+from .raster import ORDER, Metadata, Raster
+from .tiff import MASK, MICRONS, NODATA
 
 TILE = 256
 SPAN = 16 * TILE  # pixels of a row that are fetched at once
 
 
-def write(path: Path, result: Result) -> None:
-    metadata, dtype = result.metadata, result.dtype
-    sizes = dict(zip(ORDER, result.shape))
+def write(path: Path, raster: Raster) -> None:
+    metadata, dtype = raster.metadata, raster.dtype
+    sizes = dict(zip(ORDER, raster.shape))
     bands, stack = sizes["C"], sizes["T"] * sizes["Z"] > 1
-    rgb = result.visual and bands == 3
+    rgb = raster.visual and bands == 3
     # Where neither alpha, a no-data value nor NaN can mark masked pixels, GDAL's mask page does.
     unmarked = (
-        result.masked and result.labels is None and metadata.nodata is None and dtype.kind != "f"
+        raster.masked and raster.labels is None and metadata.nodata is None and dtype.kind != "f"
     )
-    alpha = result.has_alpha or (unmarked and result.visual and not (metadata.geotags or stack))
+    alpha = raster.has_alpha or (unmarked and raster.visual and not (metadata.geotags or stack))
     microscopy = (
-        stack or (metadata.spacing is not None and not metadata.geotags) or "C" in result.axes
+        stack or (metadata.spacing is not None and not metadata.geotags) or "C" in raster.axes
     )
     pages = microscopy and not rgb and not alpha and bands > 1  # a page for each channel
     samples = 1 if pages else bands + alpha
     outer = [
-        axis for axis in result.stored_axes(bands) if axis in "TZC"[: 2 + pages] and sizes[axis] > 1
+        axis for axis in raster.stored_axes(bands) if axis in "TZC"[: 2 + pages] and sizes[axis] > 1
     ]
     imagej = metadata.imagej and not alpha and dtype.char in ("B" if rgb else "BHhf")
     if imagej:
@@ -50,7 +51,7 @@ def write(path: Path, result: Result) -> None:
                 range(0, sizes["Y"], height), range(0, sizes["X"], span)
             ):
                 y, x = np.s_[top : top + height, left : left + span]
-                pixels, valid = result.window(at.get("T", 0), at.get("Z", 0), y, x, alpha)
+                pixels, valid = raster.window(at.get("T", 0), at.get("Z", 0), y, x, alpha)
                 if mask:
                     pixels = np.ones(pixels.shape[:2], bool) if valid is None else valid
                 elif samples == 1:
@@ -83,7 +84,7 @@ def write(path: Path, result: Result) -> None:
             extrasamples=["unspecified"] * (samples - alpha - (3 if rgb else 1))
             + ["unassalpha"] * alpha,
             predictor=dtype.kind in "iu" and dtype.itemsize <= 4 and not imagej,
-            iccprofile=metadata.profile,
+            iccprofile=metadata.icc_profile,
             extratags=tags,
             software="msimg",
             **_scale(metadata, axes if microscopy or imagej else None, imagej),
@@ -91,9 +92,14 @@ def write(path: Path, result: Result) -> None:
         )
         if unmarked and not (alpha or microscopy or imagej):
             file.write(
-                parts(mask=True), shape=shape[:2], dtype=bool, photometric="mask", subfiletype=MASK,
-                metadata=None, **layout,
-            )  # fmt: skip
+                parts(mask=True),
+                shape=shape[:2],
+                dtype=bool,
+                photometric="mask",
+                subfiletype=MASK,
+                metadata=None,
+                **layout,
+            )
 
 
 def _scale(metadata: Metadata, axes: str | None, imagej: bool) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError, require
-from .raster import ORDER, Metadata, Piece, Result, Stored, rearranged
+from .raster import ORDER, Metadata, Piece, Raster, StoredImage, rearranged
 
 CHUNK = 1024
 
 
-def open_image(path: Path) -> Stored:
+def open_image(path: Path) -> StoredImage:
     zarr = require("zarr", "dask", "reading Zarr")
     array = zarr.open(path, mode="r")
     if not isinstance(array, zarr.Array):
@@ -26,7 +26,7 @@ def open_image(path: Path) -> Stored:
             yield start, array[tuple(slice(a, a + step) for a, step in zip(start, steps))]
 
     spacing = array.attrs.get("spacing")
-    return Stored(
+    return StoredImage(
         array.shape,
         "YX" if array.ndim == 2 else axes,
         array.dtype,
@@ -37,14 +37,14 @@ def open_image(path: Path) -> Stored:
     )
 
 
-def write(path: Path, result: Result) -> None:
+def write(path: Path, raster: Raster) -> None:
     zarr = require("zarr", "dask", "writing Zarr")
-    times, depth, height, width, bands = result.shape
-    alpha = result.has_alpha or (
-        result.masked and result.labels is None and result.metadata.nodata is None
+    times, depth, height, width, bands = raster.shape
+    alpha = raster.has_alpha or (
+        raster.masked and raster.labels is None and raster.metadata.nodata is None
     )
     sizes = dict(zip(ORDER, (times, depth, height, width, bands + alpha)))
-    axes, metadata = result.stored_axes(bands + alpha), result.metadata
+    axes, metadata = raster.stored_axes(bands + alpha), raster.metadata
     chunks = dict(zip(ORDER, (1, 1, CHUNK, CHUNK, bands + alpha)))
     notes = {
         "nodata": metadata.nodata,
@@ -55,7 +55,7 @@ def write(path: Path, result: Result) -> None:
         path,
         shape=[sizes[axis] for axis in axes],
         chunks=[min(chunks[axis], sizes[axis]) for axis in axes],
-        dtype=result.dtype,
+        dtype=raster.dtype,
         dimension_names=list(axes.lower()),
         attributes={
             "alpha": alpha,
@@ -66,5 +66,5 @@ def write(path: Path, result: Result) -> None:
     for t, z, top, left in itertools.product(*corners):
         y, x = np.s_[top : top + CHUNK, left : left + CHUNK]
         index = dict(zip(ORDER, (np.s_[t : t + 1], np.s_[z : z + 1], y, x, np.s_[:])))
-        part = rearranged(result.window(t, z, y, x, alpha)[0], "YXC", axes)
+        part = rearranged(raster.window(t, z, y, x, alpha)[0], "YXC", axes)
         array[tuple(index[axis] for axis in axes)] = part

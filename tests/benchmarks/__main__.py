@@ -6,8 +6,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from msimg.engine import threads
-from msimg.jit.loader import has_wide_vectors
+from msimg.runtime import threads
+from msimg.runtime.jit.processor import has_wide_vectors
 
 USUAL = "peers", "clustering", "paths"
 PARTS = *USUAL, "large", "spreads", "gpu"

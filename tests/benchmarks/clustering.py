@@ -63,7 +63,7 @@ def million(dims):
     import resource
 
     points = blobs(1_000_000, 5, dims)[0]
-    cluster(points[:100], bandwidth=1.0)  # loads the kernels
+    cluster(points[:100], bandwidth=1.0)  # loads the compiled code
     seconds, result = timed(cluster, points, bandwidth=BANDWIDTHS[dims])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak /= 1e6 if sys.platform == "darwin" else 1e6 / 1024

@@ -6,7 +6,7 @@ import numpy as np
 from skimage.color import rgb2luv
 
 import msimg
-from msimg.engine import threads
+from msimg.runtime import threads
 
 from .common import colour_photos, mosaic, seconds
 

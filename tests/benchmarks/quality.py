@@ -7,7 +7,7 @@ from PIL import Image
 
 import msimg
 
-from . import labelled
+from ..training import labelled
 
 
 def enlarged(photo):

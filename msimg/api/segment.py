@@ -1,0 +1,111 @@
+"""`msimg.segment`, its result, and `msimg.edge`."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+from ..image.masked import ArrayOptions, Layout, from_array
+from ..image.statistics import ImageStatistics
+from ..options import Options, take
+from ..outputs import pictures
+from ..runtime import threads
+from ..runtime.arrays import Array
+from ..runtime.workspace import Workspace
+from ..segmentation import measure
+from ..segmentation.segmented import SegmentedImage, segment_image
+from .keywords import EdgeArrayKeywords, SegmentArrayKeywords, defaults_from
+
+
+class Segmentation:
+    """What `segment` returns. Its pictures and its table read the image that was segmented."""
+
+    def __init__(self, segmented: SegmentedImage, layout: Layout, jobs: int | None) -> None:
+        self._segmented, self._layout, self._jobs = segmented, layout, jobs
+
+    def __repr__(self) -> str:
+        return f"<Segmentation of {self._layout.shape} into {self.count} segments>"
+
+    @functools.cached_property
+    def labels(self) -> Array:
+        """uint32: 1 to `count` in raster order of first appearance, and 0 where masked."""
+        with threads.budget(self._jobs):
+            return self._layout.plane(self._segmented.partition.labels())
+
+    @property
+    def count(self) -> int:
+        return self._segmented.partition.count
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The rule that was used, and every option as it was resolved."""
+        return self._segmented.as_dict()
+
+    def cut(
+        self, *, detail: str | float | None = None, segments: int | None = None
+    ) -> "Segmentation":
+        """Another level of the hierarchy, without filtering again. Levels nest."""
+        return Segmentation(self._segmented.cut(detail, segments), self._layout, self._jobs)
+
+    def mean(self) -> Array:
+        """The image with each segment in its mean colour, in the same shape and type."""
+        with threads.budget(self._jobs):
+            return self._layout.picture(
+                pictures.mean_colours(self._segmented.partition, self._segmented.image)
+            )
+
+    def overlay(self) -> Array:
+        """The boundaries over the image, as 8-bit RGB with channels last."""
+        with threads.budget(self._jobs):
+            picture = pictures.overlay(self._segmented.partition, self._segmented.image)
+        return self._layout.plane(picture, 3)
+
+    def edges(self) -> Array:
+        """The boundaries, as `edge` draws them."""
+        with threads.budget(self._jobs):
+            return self._layout.plane(pictures.edges(self._segmented))
+
+    def table(self) -> dict[str, Array]:
+        """Columns of measurements with a row for each segment, ready for `pandas.DataFrame`."""
+        volume = len(self._layout.shape) == 3
+        with threads.budget(self._jobs):
+            return measure.table(self._segmented.partition, self._segmented.image, volume)
+
+
+@defaults_from(Options, ArrayOptions)
+def segment(image: Any, **keywords: Unpack[SegmentArrayKeywords]) -> Segmentation:
+    """Divide an image into face-connected segments.
+
+    With `hs` or `hr`, and neither `detail` nor `segments`, the textbook rule joins pixels whose
+    modes are close. Otherwise those regions are merged further by colour, texture and boundary
+    evidence, and the resulting hierarchy is cut.
+
+    Parameters
+    ----------
+    detail : {"coarse", "medium", "fine"} or float from 0 to 1, optional
+        The level to cut at. Raising it gives more segments. The default is "medium".
+    segments : int, optional
+        Cut at exactly this many segments, or as near as the image allows.
+    min_size : int
+        A region with fewer pixels joins its most similar neighbour.
+    image, hs, hr, kernel, space, fast, max_iter, tol, device, channel_axis, mask, spacing, jobs
+        As in `filter`.
+    """
+    return _segment(image, keywords)
+
+
+@defaults_from(Options, ArrayOptions)
+def edge(image: Any, **keywords: Unpack[EdgeArrayKeywords]) -> Array:
+    """The segments' boundaries as closed lines, one pixel thick: uint8, 255 on 0.
+
+    With `soft`, each boundary of the hierarchy has the grey level of its strength, and any
+    threshold gives closed lines. All other arguments are those of `segment`.
+    """
+    return _segment(image, keywords).edges()
+
+
+def _segment(array: Any, keywords: Mapping[str, Any]) -> Segmentation:
+    options, jobs = take(Options, keywords), keywords.get("jobs")
+    image, layout = from_array(array, take(ArrayOptions, keywords))
+    with threads.budget(jobs):
+        segmented = segment_image(image, ImageStatistics(image), options, Workspace())
+    return Segmentation(segmented, layout, jobs)

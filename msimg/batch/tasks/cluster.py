@@ -1,0 +1,91 @@
+"""`cluster`: whether an input is a table, a scan or an image, and what it gives."""
+
+import importlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ...errors import OptionError, require
+from ...files import formats, meshes, tables
+from ...options import ClusterOptions
+from ...outputs.kinds import KINDS
+from ..task import OutputName, Resources, Summary
+from .cluster_io import bandwidth_file, is_array, load_array
+
+FOUND_IN_FOLDERS = {".csv", ".tsv", ".xyz", *meshes.SUFFIXES, *formats.BY_SUFFIX}
+WRITABLE = {
+    "image": [*formats.WRITABLE, ".csv"],
+    "scan": [".ply", ".csv", ".npy"],
+    "table": [".csv", ".npy"],
+}
+_PER_ROW = "weights", "bandwidth_from", "kernel_from"
+INAPPLICABLE = {"image": (*_PER_ROW, "columns", "scan"), "scan": (*_PER_ROW, "modes"), "table": ()}
+
+
+@dataclass(frozen=True)
+class ClusterTask:
+    options: ClusterOptions
+
+    def __post_init__(self) -> None:
+        if self.options.plot:
+            require("matplotlib", "plot", "--plot")
+
+    def accepts(self, path: Path) -> bool:
+        return formats.suffix_of(path) in FOUND_IN_FOLDERS or bool(formats.identify(path))
+
+    @staticmethod
+    def knows(suffix: str) -> bool:
+        return suffix in FOUND_IN_FOLDERS or suffix in tables.SUFFIXES
+
+    def outputs(self, path: Path, suffix: str | None) -> list[OutputName]:
+        content, options = self._content(path), self.options
+        self._check_options(content)
+        if suffix and suffix not in WRITABLE[content]:
+            raise OptionError(f"the clusters of {content}s cannot be written as {suffix}")
+        image = content == "image"
+        usual = formats.result_suffix(path) if image else WRITABLE[content][0]
+        palette_only = image and suffix == ".csv"
+        wanted = {
+            "clusters": not palette_only,
+            "palette": palette_only or (image and (options.palette or options.modes)),
+            "modes": options.modes and not image,
+            "plot": options.plot,
+        }
+        return [
+            OutputName(name, KINDS[name].suffix or suffix or usual)
+            for name in wanted
+            if wanted[name]
+        ]
+
+    def identity(self) -> list[Any]:
+        return [asdict(self.options), bandwidth_file(self.options)]
+
+    def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Summary:
+        module = importlib.import_module(f".cluster_{self._content(path)}", __package__)
+        summary: Summary = module.run(path, self.options, targets, resources)
+        return summary
+
+    def _content(self, path: Path) -> str:
+        suffix = formats.suffix_of(path)
+        if is_array(path):
+            if self.options.axes or load_array(path).ndim > 2:
+                return "image"
+        elif suffix in formats.BY_SUFFIX or (
+            formats.identify(path) and suffix not in tables.SUFFIXES
+        ):
+            return "image"
+        return (
+            "scan" if self.options.scan or suffix == ".xyz" or meshes.suffix_of(path) else "table"
+        )
+
+    def _check_options(self, content: str) -> None:
+        options = self.options
+        if given := [name for name in INAPPLICABLE[content] if getattr(options, name)]:
+            raise OptionError(f"--{given[0].replace('_', '-')} does not apply to {content}s")
+        counts, wanted = {
+            "image": ({1}, "one number"),
+            "scan": ({3}, "three numbers: position, normal and curvature"),
+            "table": ({1, len(options.columns)}, "one number, or one for each --columns"),
+        }[content]
+        if options.bandwidth and len(options.bandwidth) not in counts:
+            raise OptionError(f"for {content}s, --bandwidth is {wanted}")

@@ -1,0 +1,78 @@
+"""`cluster` on an image's colours."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ...clustering import plot
+from ...clustering.colours import Palette, cluster_colours
+from ...errors import InputError
+from ...files import formats
+from ...files.reading import ReadOptions, Source, open_stored
+from ...options import ClusterOptions
+from ...runtime.memory import in_words
+from ...runtime.workspace import Workspace
+from ..task import Resources, Summary
+from .cluster_io import (
+    PLOT_DPI,
+    counted,
+    summarise,
+    write_numbered,
+)
+
+PIXEL = 20  # bytes of working memory
+
+
+def run(
+    path: Path, options: ClusterOptions, targets: dict[str, Path], resources: Resources
+) -> Summary:
+    source, memory = Source(open_stored(path), ReadOptions(axes=options.axes)), resources.memory
+    needed = 3 * source.stored.nbytes + PIXEL * math.prod(source.shape[:4])
+    if not memory.holds(needed):
+        raise InputError(
+            f"{source.size_in_words} need {in_words(needed)} of memory to cluster, "
+            f"but {in_words(memory.limit)} are there"
+        )
+    loaded = source.load(Workspace())
+    bandwidth = options.bandwidth[0] if options.bandwidth else None
+    palette = cluster_colours(loaded.images, bandwidth=bandwidth, **options.climbing)
+
+    if "clusters" in targets:
+        frames = [f._replace(pixels=p) for f, p in zip(loaded.original.frames, palette.pictures)]
+        formats.write(targets["clusters"], replace(loaded.original, frames=frames))
+    if "palette" in targets:
+        _write_palette(targets["palette"], palette)
+    if "plot" in targets:
+        names, colours = (
+            _band_names(palette, ["L*", "u*", "v*"], "L*"),
+            palette.shown[palette.ranks],
+        )
+        figure = plot.draw(
+            palette.features, palette.basins, names, path.name, colours, palette.dominant
+        )
+        figure.savefig(targets["plot"], dpi=PLOT_DPI)
+
+    count, space = len(palette.colours), palette.space.name
+    settings = {
+        "bandwidth": palette.basins.bandwidth,
+        "stable": palette.stable,
+        **options.climbing,
+        "space": space,
+    }
+    return summarise(f"{counted(count, 'colour')} in {space}", count, palette.basins, settings)
+
+
+def _write_palette(path: Path, palette: Palette) -> None:
+    names = ["pixels", "share", "hex", *_band_names(palette, ["red", "green", "blue"], "grey")]
+    codes = np.array([f"#{bytes(colour).hex()}" for colour in palette.shown])
+    shares = (palette.sizes / palette.sizes.sum()).round(6)
+    write_numbered(path, names, [palette.sizes, shares, codes, *palette.colours.T])
+
+
+def _band_names(palette: Palette, colour: list[str], grey: str) -> list[str]:
+    bands = palette.colours.shape[1]
+    if palette.space.perceptual:
+        return colour if bands == 3 else [grey]
+    return [f"band{i + 1}" for i in range(bands)]

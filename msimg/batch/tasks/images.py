@@ -1,0 +1,120 @@
+"""`filter`, `segment` and `edge`, from one file to its outputs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...errors import OptionError
+from ...files import formats
+from ...files.reading import LoadedFile, ReadOptions, Source, open_stored
+from ...filtering.settings import resolve
+from ...filtering.smoothing import filter_image
+from ...image.statistics import ImageStatistics
+from ...options import Options, check_choice, take, with_flags
+from ...outputs.kinds import KINDS, kinds_of
+from ...runtime.memory import Memory
+from ...runtime.workspace import Workspace
+from ..memory_plan import MemoryPlan
+from ..task import OutputName, Resources, Summary
+
+
+@dataclass(frozen=True)
+class ImageTask(ABC):
+    command: str
+    options: Options
+    read_options: ReadOptions
+    emit: Sequence[str] = ()  # the kinds that the user asked for
+
+    def __post_init__(self) -> None:
+        for name in self.emit:
+            check_choice("emit", name, tuple(kinds_of(self.command)))
+
+    def accepts(self, path: Path) -> bool:
+        return formats.suffix_of(path) in formats.BY_SUFFIX or bool(formats.identify(path))
+
+    def knows(self, suffix: str) -> bool:
+        return suffix in formats.BY_SUFFIX or any(
+            KINDS[name].suffix == suffix for name in kinds_of("segment")
+        )
+
+    def outputs(self, path: Path, suffix: str | None) -> list[OutputName]:
+        possible = kinds_of(self.command)
+        implied = [name for name in possible if suffix and KINDS[name].suffix == suffix]
+        kinds = {name: KINDS[name] for name in self.emit or implied or possible[:1]}
+        own = [kind.suffix for kind in kinds.values()]
+        rasters = None in own
+        if suffix and suffix not in (formats.WRITABLE if rasters else own):
+            remedy = ".png or .tif" if rasters else own[0]
+            raise OptionError(f"this result cannot be written as {suffix}: use {remedy}")
+        usual = formats.result_suffix(path)
+        return [
+            OutputName(
+                name, kind.suffix or suffix or (kind.in_place_of_png if usual == ".png" else usual)
+            )
+            for name, kind in kinds.items()
+        ]
+
+    def identity(self) -> list[Any]:
+        return [asdict(self.options), *asdict(self.read_options).values()]
+
+    def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Summary:
+        source = Source(open_stored(path), self.read_options)
+        plan = MemoryPlan(source, targets, isinstance(self, SegmentTask), resources)
+        if resources.client and not plan.tiled:
+            mask = self.read_options.mask and self.read_options.mask.absolute()
+            task = replace(self, read_options=replace(self.read_options, mask=mask))
+            future = resources.client.submit(
+                _run_on_worker, _Parcel(task, path, targets), pure=False
+            )
+            summary: Summary = future.result()
+            return summary
+        with plan.workspace() as workspace:
+            loaded = source.load(workspace)
+            share = 1 / len(loaded.images)
+            workspace = replace(workspace, progress=lambda part: resources.progress(part * share))
+            return self.work(loaded, targets, workspace)
+
+    @abstractmethod
+    def work(
+        self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace
+    ) -> Summary: ...
+
+
+class FilterTask(ImageTask):
+    def work(self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace) -> Summary:
+        settings = resolve(ImageStatistics(*loaded.images), self.options)
+        frames = [
+            frame._replace(pixels=filter_image(image, settings, workspace))
+            for image, frame in zip(loaded.images, loaded.original.frames)
+        ]
+        formats.write(targets["filtered"], replace(loaded.original, frames=frames))
+        return Summary(settings.as_dict(), None, f"filtered {with_flags(settings.as_dict())}")
+
+
+class SegmentTask(ImageTask):
+    """`segment` and `edge`."""
+
+    def work(self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace) -> Summary:
+        from .segments import segment_and_write  # which `filter` need not load
+
+        return segment_and_write(loaded, self.options, targets, workspace)
+
+
+def image_task(command: str, keywords: Mapping[str, Any]) -> ImageTask:
+    emit = keywords.get("emit") or ()
+    cls = FilterTask if command == "filter" else SegmentTask
+    kinds = emit.split(",") if isinstance(emit, str) else emit
+    return cls(command, take(Options, keywords), take(ReadOptions, keywords), kinds)
+
+
+@dataclass
+class _Parcel:
+    task: ImageTask
+    path: Path
+    targets: dict[str, Path]
+
+
+def _run_on_worker(parcel: _Parcel) -> Summary:
+    return parcel.task.run(parcel.path, parcel.targets, Resources(Memory(None)))

@@ -1,1 +1,0 @@
-"""Where work runs and where its intermediate results lie: threads and memory, or Dask and disk."""

@@ -1,0 +1,120 @@
+"""The modes of a box of pixels, exactly as if the whole image had been filtered at once."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..image.masked import MaskedImage
+from ..image.spaces import empty_planes
+from ..options import KERNELS
+from ..runtime import threads
+from ..runtime.arrays import Array, Box, Ints
+from .cpu import Device
+from .devices import device_named
+from .profiles import support
+from .settings import FilterSettings
+from .window import ARRIVED, PENDING, VALUES, Paths, SampleBlock, Window
+
+
+class ModeFinder:
+    def __init__(self, image: MaskedImage, settings: FilterSettings) -> None:
+        self.image, self.space = image, settings.space
+        self.profile = KERNELS.index(settings.options.kernel)
+        self.window = _window(image, settings, self.profile)
+        self.device_name = settings.options.device
+        device_named(self.device_name)  # fails now if it is not there
+
+    def filtered(self, box: Box) -> Array:
+        """The pixels of a box, each with the value of its mode."""
+        result = np.empty((*box.shape, self.image.bands), self.image.pixels.dtype)
+
+        def fill(block: Box) -> None:
+            with device_named(self.device_name)(self.space, self.window, self.profile) as device:
+                source = device.upload(*self.image.read(block))
+                modes = self._climb(device, source, block)
+                result[block.within(box)] = device.pixels(modes, source)
+
+        threads.each(fill, self._blocks(box))
+        return result
+
+    def modes(self, box: Box) -> Array:
+        """Planes of each mode's offset from its pixel in z, y and x, then of its value."""
+        result = empty_planes(VALUES + self.image.bands, box.shape)
+        result[..., box.shape[2] :] = 0
+
+        def fill(block: Box) -> None:
+            with device_named(self.device_name)(self.space, self.window, self.profile) as device:
+                modes = self._climb(device, device.upload(*self.image.read(block)), block)
+                result[:, *block.within(box)] = device.download(modes)[..., : block.shape[2]]
+
+        threads.each(fill, self._blocks(box))
+        return result
+
+    def _blocks(self, box: Box) -> list[Box]:
+        """Small enough to share out evenly and to stop soon, yet large beside their margins."""
+        work = math.prod(self.window.side) * (self.image.bands + 2) / math.prod(self.window.stride)
+        least, most = device_named(self.device_name).block_work
+        share = self.image.size * work / (8 * threads.count())
+        pixels = min(max(share, least), most) / work
+        return box.blocks(int(min(max(pixels, 1024), most // 2000)))
+
+    def _climb(self, device: Device, source: Any, block: Box) -> Any:
+        image, stride = self.image, self.window.stride
+        grid = Box.of(image.shape).coarse(stride).stop
+        paths = Paths(block.start, device.starts(source), device.statuses(block.shape, PENDING))
+        snap = max(stride) > 1
+        margin = [
+            int(radius * device.margin / (1 + image.volume)) + 3 for radius in self.window.radius
+        ]
+        while True:  # nothing bounds how far a path goes, so widen the margin until none leaves
+            cells = block.coarse(stride).grown(margin, grid)
+            thinned = device.upload(*image.read(cells.fine(stride, image.shape), stride))
+            samples = _samples(device.planes(thinned), cells, grid)
+            escaped = device.climb(samples, paths, snap)
+            if snap:  # climb from the samples that pixels follow
+                leaders = Paths(
+                    cells.start, device.starts(thinned), device.statuses(cells.shape, ARRIVED)
+                )
+                device.request_modes(paths, leaders)
+                device.climb(samples, leaders, False)
+                escaped = device.follow(samples, paths, leaders)
+            if not escaped:
+                return paths.modes
+            margin = [2 * length for length in margin]
+
+
+def _window(image: MaskedImage, settings: FilterSettings, profile: int) -> Window:
+    options = settings.options
+    hs = min(max(settings.hs, 1e-3), 1e9)  # beyond which nothing changes, but squares overflow
+    reach = hs * math.sqrt(support(profile))
+    radii = [
+        min(reach / relative_spacing, length + 1)
+        for relative_spacing, length in zip(image.relative_spacing, image.shape)
+    ]
+    stride = tuple(
+        min(max(2, round(radius / 8)), length) if options.fast and radius >= 3 else 1
+        for radius, length in zip(radii, image.shape)
+    )
+    radius = tuple(float(np.float32(r / step)) for r, step in zip(radii, stride))
+    side = tuple(math.ceil(2 * r) for r in radius)
+    relative_spacing = tuple(p * step for p, step in zip(image.relative_spacing, stride))
+    side = side if image.volume else (1, *side[1:])
+    return Window(
+        hs,
+        relative_spacing,
+        radius,
+        side,
+        stride,
+        float(options.tol),
+        min(options.max_iter, 1 << 22),
+    )
+
+
+def _samples(planes: Any, cells: Box, grid: Ints) -> SampleBlock:
+    low = tuple(0.0 if start else -math.inf for start in cells.start)
+    high = tuple(
+        float(length) if stop < end else math.inf
+        for length, stop, end in zip(cells.shape, cells.stop, grid)
+    )
+    return SampleBlock(planes, cells.start, cells.shape, low, high)

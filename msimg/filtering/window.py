@@ -1,0 +1,221 @@
+"""The filter's window and stopping rule, shared by the CPU and GPU loops.
+
+A path's position counts samples from a whole-numbered anchor beside its own pixel, so that the
+arithmetic is the same wherever a block begins. Values are in units of hr.
+"""
+
+from typing import Any, NamedTuple
+
+from ..runtime.arrays import Array, Ints
+from ..runtime.jit import inlined, lanes
+from ..runtime.jit.lanes import Vector, f32
+from .profiles import joint_weight, support
+
+WEIGHT, POSITION, CHANNEL = 0, 1, 4  # where each part of `Registers.sums` begins
+VALUES = 3  # the first plane of a mode's value, after those of its offset
+SNAP = 0.2  # in the fast filter, a path this close in value to a sample shares its mode
+
+# What has become of a pixel. A status from 0 up is the flat index of the sample that it follows.
+PENDING, ARRIVED = -1, -2
+
+
+class Window(NamedTuple):
+    """Tuples are (z, y, x)."""
+
+    hs: float
+    relative_spacing: tuple[float, ...]  # the distance between samples, in the unit of hs
+    radius: tuple[float, ...]  # how far the window reaches, in samples
+    side: Ints  # the most samples that it spans
+    stride: Ints  # pixels for each sample
+    tol: float
+    max_iter: int
+
+
+class SampleBlock(NamedTuple):
+    """A box of the image's grid of samples. Tuples are (z, y, x)."""
+
+    planes: Array  # (channel, z, y, x and padding)
+    start: Ints
+    shape: Ints
+    # A window that goes below `low` or above `high`, counted from `start`, needs samples that the
+    # box lacks. Where the box ends with the image they are infinite.
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+
+class Variant(NamedTuple):
+    """What is fixed when the loops are compiled."""
+
+    channels: int
+    volume: int  # whether there are several slices
+    profile: int
+    snap: int  # whether a path ends beside a sample like it, as in the fast filter
+
+
+class Paths(NamedTuple):
+    """A path from each pixel of a block."""
+
+    origin: Ints  # the block's first pixel
+    # (3 + channels, z, y, x and padding): the mode's offset from its pixel, then its value. Until
+    # a path has arrived, they hold zero and the pixel's own value.
+    modes: Array
+    status: Array
+
+
+class Placement(NamedTuple):
+    """The samples under one window. Tuples are (z, y, x)."""
+
+    first: Ints
+    lengths: Ints
+    offset: tuple[float, ...]  # of the first from the window's centre
+
+
+class Registers(NamedTuple):
+    """The vectors that one step of a path works in."""
+
+    centre: Any  # for each channel, the window's value
+    differences: Any
+    sums: Any  # of the weights; of the weighted offsets in z, y and x; then in each channel
+
+
+@inlined
+def place_window(
+    samples: SampleBlock, window: Window, axis: int, anchor: Vector, offset: Vector
+) -> tuple[Vector, Vector, Vector, Any]:
+    """Along one axis, cut to the box: a window's first sample, how many it spans, and the first's
+    distance from the centre. Last comes whether it needs samples that the box lacks."""
+    side, length = f32(window.side[axis]), f32(samples.shape[axis])
+    first = anchor + lanes.floor(offset - window.radius[axis]) + f32(1)
+    # One sample to spare, since rounding can let the next one into the window.
+    leaves = (first < samples.low[axis]) | (samples.high[axis] < first + side + f32(1))
+    last = lanes.least(first + side, length)
+    first = lanes.least(lanes.most(first, f32(0)), length - f32(1))
+    corner = (first - anchor - offset) * window.relative_spacing[axis]
+    return first, lanes.most(last - first, f32(1)), corner, leaves
+
+
+@inlined
+def sum_window(
+    samples: SampleBlock,
+    window: Window,
+    placement: Placement,
+    registers: Registers,
+    variant: Variant,
+) -> None:
+    """Fill the registers' sums over one window, lane by lane."""
+    first, count, offset = placement
+    centre, differences, sums = registers
+    channels, volume, profile = variant.channels, variant.volume, variant.profile
+    planes, (pitch_z, pitch_y, pitch_x) = samples.planes, window.relative_spacing
+    _, depth, height, stride = planes.shape
+    zero, one, area = lanes.splat(0), lanes.splat(1), window.hs * window.hs
+    for term in range(CHANNEL + channels):
+        sums[term] = zero
+    (z, y, x), (slices, rows, columns) = first, count
+    dz = offset[0] if volume else f32(0)
+    corner = ((z * height if volume else 0) + y) * stride + x
+    while True:
+        dx = lanes.fma(lanes.lane_numbers(), pitch_x, offset[2])
+        top = corner
+        while True:
+            dy = lanes.splat(offset[1])
+            across = lanes.fma(dx, dx, dz * dz)
+            total, at, end = zero, top, top + rows * stride
+            while True:
+                lanes.keep_rolled()
+                differences[0] = lanes.load(planes, at) - centre[0]
+                alike = differences[0] * differences[0]
+                for c in range(1, channels):
+                    sample = lanes.load(planes, at + c * depth * height * stride)
+                    differences[c] = sample - centre[c]
+                    alike = lanes.fma(differences[c], differences[c], alike)
+                near = lanes.fma(dy, dy, across)
+                inside = (near < area * support(profile)) & (alike < support(profile))
+                w = joint_weight(profile, near * (f32(1) / area), alike, one)
+                total = lanes.add_where(inside, w, one, total)
+                sums[POSITION + 1] = lanes.add_where(inside, w, dy, sums[POSITION + 1])
+                for c in range(channels):
+                    sums[CHANNEL + c] = lanes.add_where(
+                        inside, w, differences[c], sums[CHANNEL + c]
+                    )
+                dy, at = dy + pitch_y, at + stride
+                if at == end:
+                    break
+            sums[WEIGHT] = sums[WEIGHT] + total
+            sums[POSITION] = lanes.fma(total, dz, sums[POSITION]) if volume else zero
+            sums[POSITION + 2] = lanes.fma(total, dx, sums[POSITION + 2])
+            dx, top = dx + pitch_x * f32(lanes.width()), top + lanes.width()
+            if top >= corner + columns:
+                break
+        slices, dz, corner = slices - 1, dz + pitch_z, corner + height * stride
+        if not (volume and slices):
+            break
+
+
+@inlined
+def has_arrived(moved: Vector, changed: Vector, steps: Vector, window: Window) -> Any:
+    """Whether a step of these squared lengths in position and value ends the path."""
+    short = moved * (f32(1) / (window.hs * window.hs)) + changed < window.tol * window.tol
+    return short | (f32(window.max_iter) - f32(0.5) < steps)
+
+
+@inlined
+def nearby_sample(
+    samples: SampleBlock, window: Window, cell: Ints, value: Any, variant: Variant
+) -> int:
+    """Of the samples from `cell` to one further, the most like `value` if it is within SNAP."""
+    z, y, x = cell
+    depth, height, width = samples.shape
+    best, closest = ARRIVED, f32(SNAP * SNAP)
+    for corner in range(8 if variant.volume else 4):
+        # Unsigned indices spare the compiler's check for negative ones.
+        k = lanes.unsigned(min(max(z + (corner >> 2 & (window.radius[0] > 1)), 0), depth - 1))
+        j = lanes.unsigned(min(max(y + (corner >> 1 & (window.radius[1] > 1)), 0), height - 1))
+        i = lanes.unsigned(min(max(x + (corner & (window.radius[2] > 1)), 0), width - 1))
+        distance = f32(0)
+        for c in range(variant.channels):
+            difference = samples.planes[c, k, j, i] - value[c]
+            distance += difference * difference
+        best = (k * height + j) * width + i if distance < closest else best
+        closest = distance if distance < closest else closest
+    return best
+
+
+@inlined
+def anchor_of(pixel: int, stride: int, start: int, between: int) -> tuple[int, float]:
+    """The sample at or before a pixel, and the offset from it if pixels lie `between` samples."""
+    if not between:
+        return pixel - start, f32(0)
+    sample = int((pixel + 0.5) * (1 / stride))
+    return sample - start, f32(pixel - sample * stride) * (f32(1) / f32(stride))
+
+
+@inlined
+def count_in_pixels(modes: Array, z: int, y: int, x: int, origin: Ints, stride: Ints) -> None:
+    """Turn a mode's offset from its anchor, in samples, into one from its pixel, in pixels."""
+    for axis, index in enumerate((z, y, x)):
+        phase = (origin[axis] + index) % stride[axis]
+        modes[axis, z, y, x] = modes[axis, z, y, x] * f32(stride[axis]) - f32(phase)
+
+
+@inlined
+def follow_sample(
+    samples: SampleBlock, stride: Ints, paths: Paths, leaders: Paths, pixel: Ints, channels: int
+) -> None:
+    """If a pixel follows a sample, give it that sample's mode, or its status of PENDING."""
+    origin, modes, status = paths
+    z, y, x = pixel
+    if status[z, y, x] < 0:
+        return
+    _, height, width = samples.shape
+    row = lanes.unsigned(int((status[z, y, x] + 0.5) * (1 / width)))
+    k = lanes.unsigned(int((row + 0.5) * (1 / height)))
+    j, i = lanes.unsigned(row - k * height), lanes.unsigned(status[z, y, x] - row * width)
+    status[z, y, x] = leaders.status[k, j, i]
+    if status[z, y, x] == ARRIVED:
+        for axis in range(3):
+            sample = samples.start[axis] + (k, j, i)[axis]
+            apart = f32(sample * stride[axis] - origin[axis] - pixel[axis])
+            modes[axis, z, y, x] = leaders.modes[axis, k, j, i] * f32(stride[axis]) + apart
+        for c in range(VALUES, VALUES + channels):
+            modes[c, z, y, x] = leaders.modes[c, k, j, i]

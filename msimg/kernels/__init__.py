@@ -1,1 +1,0 @@
-"""The inner loops. Python calls each `@kernel`; a `@helper` is inlined into its callers."""

@@ -1,0 +1,51 @@
+"""The kinds of output. This table loads no numerics, so that the commands' help can read it."""
+
+import importlib
+from typing import Any, NamedTuple
+
+
+class Kind(NamedTuple):
+    command: str
+    tag: str  # what follows the input's stem in the default name
+    # For segments, the `module.function` in this package that takes a path and a `SegmentedFile`.
+    writer: str | None = None
+    suffix: str | None = None  # if it has a format of its own; else it is a raster in any format
+    in_place_of_png: str = ".png"  # a raster's default suffix, where other results are PNG
+    flat: bool = False  # whether it is for one flat image only
+    text: bool = False  # whether it may go to a terminal
+    in_memory: bool = False  # whether its own format needs the whole result at once
+
+
+# A command's first kind is its default.
+KINDS = {
+    "filtered": Kind("filter", "_filtered"),
+    "mean": Kind("segment", "_segmented", "rasters.write_mean"),
+    "labels": Kind("segment", "_labels", "rasters.write_labels", in_place_of_png=".tif"),
+    "overlay": Kind("segment", "_overlay", "rasters.write_overlay"),
+    "random": Kind("segment", "_random", "rasters.write_random"),
+    "csv": Kind("segment", "_regions", "tables.write_csv", ".csv", text=True),
+    "svg": Kind(
+        "segment", "_regions", "svg.write_svg", ".svg", flat=True, text=True, in_memory=True
+    ),
+    "geojson": Kind(
+        "segment", "_regions", "layers.write_geojson", ".geojson", flat=True, text=True
+    ),
+    "gpkg": Kind("segment", "_regions", "layers.write_geopackage", ".gpkg", flat=True),
+    "edges": Kind("edge", "_edges", "rasters.write_edges"),
+    "contact_sheet": Kind("tune", "_tune"),
+    "clusters": Kind("cluster", "_clusters"),
+    "palette": Kind("cluster", "_palette", suffix=".csv", text=True),
+    "modes": Kind("cluster", "_modes", suffix=".csv", text=True),
+    "plot": Kind("cluster", "_plot", suffix=".png"),
+}
+TEXT_SUFFIXES = {kind.suffix for kind in KINDS.values() if kind.text}
+
+
+def kinds_of(command: str) -> list[str]:
+    return [name for name, kind in KINDS.items() if kind.command == command]
+
+
+def writer_of(name: str) -> Any:
+    """Imported only now, since some writers load heavy libraries."""
+    module, _, function = str(KINDS[name].writer).partition(".")
+    return getattr(importlib.import_module(f".{module}", __package__), function)

@@ -1,0 +1,116 @@
+"""Pictures of a partition: mean colours, random colours, lines and overlays."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..image.display import Display
+from ..image.masked import MaskedImage
+from ..image.spaces import as_samples, restore_masked
+from ..image.statistics import ImageStatistics
+from ..runtime.arrays import Array, BlockArray, Box
+from ..segmentation import measure
+from ..segmentation.hierarchy.tree import Hierarchy
+from ..segmentation.partition import Partition, Tile, painted
+from ..segmentation.segmented import SegmentedImage
+
+LINE = 255, 235, 0  # yellow shows on dark photos, and a dark halo makes it show on light ones
+
+
+def mean_colours(partition: Partition, image: MaskedImage) -> BlockArray:
+    """Each segment in its mean. Masked pixels stay as they were."""
+    colours = as_samples(measure.means(partition, image), image.pixels.dtype)
+
+    def part(tile: Tile, colours: Array) -> Array:
+        result = painted(tile, colours)
+        return result if image.valid is None else restore_masked(result, *image.read(tile.box))
+
+    return partition.draw(part, (image.bands,), colours.dtype, colours)
+
+
+def random_colours(segmented: SegmentedImage) -> BlockArray:
+    """A bright colour for each segment, and black where masked."""
+    colours = np.random.default_rng(0).integers(
+        40, 256, (segmented.partition.count + 1, 3), np.uint8
+    )
+    colours[0] = 0
+    return segmented.partition.paint(colours)
+
+
+def edges(segmented: SegmentedImage) -> BlockArray:
+    if segmented.hierarchy and segmented.settings.options.soft:
+        return soft_lines(segmented.regions, segmented.hierarchy, segmented.partition.count)
+    return lines(segmented.partition)
+
+
+def lines(partition: Partition) -> BlockArray:
+    """255 at each pixel whose next neighbour along an axis is in another segment, else 0."""
+
+    def part(tile: Tile) -> Array:
+        labels = tile.labels.take(tile.rows.get())
+        result = np.zeros(labels.shape, bool)
+        for here, there in _NEIGHBOURS:
+            result[here] |= _differ(labels[here], labels[there])
+        return tile.core(result)[..., None].view(np.uint8) * np.uint8(255)
+
+    return partition.draw(part, (1,), np.uint8)
+
+
+def soft_lines(regions: Partition, hierarchy: Hierarchy, segments: int) -> BlockArray:
+    """The lines of the level with this many segments, each in the grey of its strength."""
+    greys = (hierarchy.strengths * 255).clip(1).astype(np.uint8)
+    greys[: regions.count - segments] = 0
+
+    def part(tile: Tile) -> Array:
+        labels = tile.labels.take(tile.rows.get())
+        result = np.zeros(labels.shape, np.uint8)
+        for here, there in _NEIGHBOURS:
+            found = np.nonzero(_differ(labels[here], labels[there]))
+            pairs = np.stack([labels[here][found], labels[there][found]], axis=1)
+            result[found] = np.maximum(result[found], greys[hierarchy.joining(pairs)])
+        return tile.core(result)[..., None]
+
+    return regions.draw(part, (1,), np.uint8)
+
+
+def overlay(partition: Partition, image: MaskedImage) -> BlockArray:
+    """Boundaries over the original, as 8-bit RGB. They widen with a picture's size."""
+    statistics, borders = ImageStatistics(image), lines(partition)
+    show = Display(statistics)
+    width = max(round(math.sqrt(image.size) / 900), 1) if statistics.is_photo else 1
+
+    def part(box: Box) -> Array:
+        around = box.grown((0, 2 * width, 2 * width), image.shape)
+        line = _spread(borders[around.slices][..., 0] > 0, width // 2, (width - 1) // 2)
+        halo = _spread(line, (width + 1) // 2, (width + 1) // 2)[box.within(around)]
+        result = show(image.pixels[box.slices])
+        pixels = result.reshape(-1, 3)
+        shaded = np.flatnonzero(halo)
+        pixels[shaded] = pixels.take(shaded, axis=0) >> 1
+        pixels[np.flatnonzero(line[box.within(around)])] = LINE
+        return result
+
+    boxes = [tile.box for tile in partition.tiles]
+    return partition.workspace.assemble((*image.shape, 3), np.uint8, part, boxes)
+
+
+_NEIGHBOURS: list[tuple[Any, Any]] = [
+    (np.s_[:-1], np.s_[1:]),
+    (np.s_[:, :-1], np.s_[:, 1:]),
+    (np.s_[..., :-1], np.s_[..., 1:]),
+]
+
+
+def _differ(a: Array, b: Array) -> Array:
+    result: Array = (a != b) & (a > 0) & (b > 0)
+    return result
+
+
+def _spread(marks: Array, before: int, after: int) -> Array:
+    """Marks widened within each slice."""
+    for here, there in _NEIGHBOURS[1:]:
+        marks = marks.copy()
+        for target, source in [(here, there)] * before + [(there, here)] * after:
+            marks[target] |= marks[source]
+    return marks

@@ -1,0 +1,45 @@
+"""A table with a row for each segment."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..files.raster import Metadata
+from ..runtime.arrays import Array
+from ..segmentation import measure
+from ..segmentation.segmented import SegmentedImage
+from .segmented_file import SegmentedFile
+
+ROWS = 20_000  # formatted at a time
+
+
+def placed_table(segmented: SegmentedImage, metadata: Metadata) -> dict[str, Array]:
+    """The measurements, and the centroids in the file's coordinates if it has any."""
+    table = measure.table(segmented.partition, segmented.image, segmented.image.volume)
+    if metadata.transform:
+        a, b, c, d, e, f = metadata.transform
+        column, row = table["centroid_x"] + 0.5, table["centroid_y"] + 0.5
+        table |= {"map_x": a * column + b * row + c, "map_y": d * column + e * row + f}
+    elif metadata.header is not None and (
+        metadata.header["sform_code"] or metadata.header["qform_code"]
+    ):
+        voxel = [table.get(f"centroid_{axis}", 0 * table["area"]) for axis in "xyz"]
+        world = metadata.header.get_best_affine() @ [*voxel, np.ones(segmented.partition.count)]
+        table |= {f"map_{axis}": values for axis, values in zip("xyz", world)}
+    return table
+
+
+def write_csv(path: Path, file: SegmentedFile) -> None:
+    with open(path, "w", encoding="ascii", newline="") as text:
+        for number, segmented in enumerate(file.frames):
+            table = placed_table(segmented, file.original.metadata)
+            if len(file.frames) > 1:
+                table = {"frame": np.full(segmented.partition.count, number)} | table
+            if not number:
+                text.write(",".join(table) + "\n")
+            line = ",".join(
+                "%d" if column.dtype.kind == "i" else "%.12g" for column in table.values()
+            )
+            for start in range(0, len(table["label"]), ROWS):
+                rows = zip(*(column[start : start + ROWS].tolist() for column in table.values()))
+                text.write("\n".join(map(line.__mod__, rows)) + "\n")

@@ -1,0 +1,1 @@
+"""How work runs: boxes, threads, memory, tiles, atomic writes and compiled code."""

@@ -1,0 +1,52 @@
+"""Numba's private calling convention, which `compiler.py` checks whenever it compiles.
+
+A function returns a status. Its first two arguments point to where its result and any exception
+are written. The rest are the machine words of its own arguments, with tuples and arrays unpacked.
+"""
+
+import ctypes
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+RETURNED_VALUE, RETURNED_NONE = 0, -2  # the statuses of success
+ARRAY_FIELDS = "meminfo", "parent", "nitems", "itemsize", "data", "shape", "strides"
+
+
+class Fixed(int):
+    """An argument whose value is compiled into the function, so that loops on it unroll."""
+
+
+def flatten(value: Any, words: list[Any]) -> Hashable:
+    """Append the machine words of an argument, and return a description of its type."""
+    if isinstance(value, np.ndarray):
+        if not (value.flags.c_contiguous and value.dtype.isnative):
+            raise TypeError("compiled code takes C-contiguous arrays in the machine's byte order")
+        words += 0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides
+        return "array", value.dtype.str, value.ndim
+    if isinstance(value, tuple):
+        return "tuple", type(value), tuple([flatten(item, words) for item in value])
+    if isinstance(value, np.float64):
+        words.append(value)
+        return ("float64",)
+    if isinstance(value, float | np.float32):
+        words.append(float(value))
+        return ("float32",)
+    words.append(int(value))
+    return ("fixed", int(value)) if isinstance(value, Fixed) else ("int64",)
+
+
+def parameter_types(description: Any) -> list[Any]:
+    """The C types of a function's parameters, from the description of its arguments."""
+    return [ctypes.c_void_p, ctypes.c_void_p, *_word_types(description)]
+
+
+def _word_types(description: Any) -> list[Any]:
+    pointer, integer = ctypes.c_void_p, ctypes.c_int64
+    match description:
+        case "array", _, ndim:
+            return [pointer, pointer, integer, integer, pointer, *[integer] * (2 * ndim)]
+        case "tuple", _, items:
+            return [word for item in items for word in _word_types(item)]
+    return [{"float32": ctypes.c_float, "float64": ctypes.c_double}.get(description[0], integer)]

@@ -1,0 +1,1 @@
+"""The textbook rule, whose linking and rounds also give the hierarchy's starting regions."""

@@ -1,0 +1,209 @@
+"""The textbook rule: link pixels, join like regions, and absorb small ones.
+
+Each round decides from the means of the round before, so tiles can take it side by side.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...filtering.modes import ModeFinder
+from ...filtering.settings import FilterSettings
+from ...image.masked import MaskedImage
+from ...image.spaces import unrolled
+from ...runtime.arrays import Array, Box, Extent, Ints
+from ...runtime.workspace import Handle, Workspace
+from ..partition import Partition, Tile
+from . import labelling, rounds
+from .labelling import FIRST, SIZE, SUMS
+from .seams import Ports, Seams, SharedPixels, find_shared_pixels
+
+# For a box: each pixel's links to its neighbours, and the planes of values to average.
+Linker = Callable[[Box], tuple[Array, Array]]
+
+
+class Rule(NamedTuple):
+    spatial_tolerance: (
+        float  # pixels link when their modes are this close in position, in units of hs,
+    )
+    range_tolerance: float  # and in value, in units of hr
+    joins: tuple[float, ...]  # a round for each: regions join when their means are this close
+
+
+FILTER_SHARE = 0.7  # of an image's progress
+TEXTBOOK = Rule(spatial_tolerance=0.15, range_tolerance=0.05, joins=(0.5,))
+
+
+class Graph(NamedTuple):
+    """A tile's regions. Rows count only the tile's own pixels."""
+
+    table: Array
+    edges: Array
+    rows: Array  # the row that each of the first labels has become
+    ports: Array  # the row that each port has become
+
+    def report(self) -> Ports:
+        return Ports(self.ports, self.table[self.ports])
+
+
+def mode_regions(
+    image: MaskedImage, settings: FilterSettings, rule: Rule, min_size: int, workspace: Workspace
+) -> Partition:
+    finder = ModeFinder(image, settings)
+    spatial_tolerance = min(rule.spatial_tolerance * settings.hs, 1e9)
+
+    def link(box: Box) -> tuple[Array, Array]:
+        modes = finder.modes(box)
+        links, rows = np.empty(box.shape, np.uint8), np.zeros((3, modes.shape[3]), np.float32)
+        channels = unrolled(image.bands)
+        labelling.link_modes(
+            modes,
+            image.relative_spacing,
+            spatial_tolerance,
+            rule.range_tolerance,
+            links,
+            rows,
+            channels,
+        )
+        return links, modes[3:]
+
+    return linked_regions(link, image.pixels.shape, rule.joins, min_size, workspace, FILTER_SHARE)
+
+
+def linked_regions(
+    link: Linker,
+    shape: Ints,
+    joins: tuple[float, ...],
+    min_size: int,
+    workspace: Workspace,
+    share: float = 0,
+) -> Partition:
+    """Merge the components that `link` gives, in an image of (z, y, x, channels)."""
+    boxes, shape, min_size = workspace.tiles(shape), shape[:3], min(min_size, 1 << 62)
+    started = workspace.map(functools.partial(_start, link, shape, workspace), boxes, share=share)
+    pixels, graphs, shared, reports = map(list, zip(*started))
+    seams = Seams(shared, reports) if len(boxes) > 1 else None
+    del started, shared
+
+    def totals() -> list[Array]:
+        return seams.totals if seams else [reports[0].table]
+
+    def advance(step: Callable[..., tuple[Handle[Graph], Ports, bool]], *more: list[Array]) -> bool:
+        """Take a round in every tile, and say whether anything merged."""
+        results = workspace.map(step, graphs, totals(), *more)
+        for graph in graphs:
+            graph.drop()
+        graphs[:], news, changes = zip(*results)
+        if seams:
+            seams.update(list(news))
+        return any(changes)
+
+    for range_tolerance in joins:
+        advance(functools.partial(_join, range_tolerance, workspace))
+    # A round at least doubles every small region that has a neighbour, so few are needed.
+    merging = min_size > 1
+    while merging:
+        hosts = [np.empty((0, 2), np.int64)]
+        if seams:
+            offers = workspace.map(functools.partial(_offer, min_size), graphs, totals())
+            hosts = seams.least(offers)
+        merging = advance(functools.partial(_absorb, min_size, workspace), hosts)
+
+    finished = workspace.map(functools.partial(_finish, workspace), pixels, graphs, totals())
+    for handle in pixels + graphs:
+        handle.drop()
+    names = np.concatenate([firsts for _, firsts in finished])
+    names.sort()
+    names = names[np.concatenate([[True], names[1:] != names[:-1]])]
+    tiles = [
+        Tile(box, rows, np.searchsorted(names, firsts).astype(np.int32))
+        for box, (rows, firsts) in zip(boxes, finished)
+    ]
+    return Partition(shape, len(names) - 1, tiles, workspace)
+
+
+def _start(
+    link: Linker, shape: Ints, workspace: Workspace, box: Box
+) -> tuple[Handle[Array], Handle[Graph], SharedPixels, Ports]:
+    rimmed = box.with_rim(shape)
+    links, values = link(rimmed)
+    labels = np.empty(rimmed.shape, np.int32)
+    count = labelling.label(links, labels, np.empty(rimmed.size + 2, np.int32))
+    table = np.zeros((count, SUMS + len(values)), np.int64)
+    edges = np.empty((3 * rimmed.size + 1, 2), np.int32)
+    found = labelling.tabulate(
+        labels, values, Extent.of(box, shape), table, edges, unrolled(len(values))
+    )
+    table[0] = 0
+    table[0, FIRST] = -1
+    shared_pixels, ports = find_shared_pixels(labels, box, shape)
+    graph = Graph(table, edges[:found].copy(), np.arange(count, dtype=np.int32), ports)
+    return workspace.keep(labels), workspace.keep(graph), shared_pixels, graph.report()
+
+
+def _whole(graph: Graph, totals: Array) -> tuple[Array, Array]:
+    """The table with ports' whole regions in place of their shares, and its means."""
+    table = graph.table.copy() if len(totals) else graph.table
+    table[graph.ports] = totals
+    means = np.empty((len(table), table.shape[1] - SUMS), np.float32)
+    rounds.mean_values(table, means, unrolled(means.shape[1]))
+    return table, means
+
+
+def _hosts(min_size: int, graph: Graph, totals: Array) -> tuple[Array, Array]:
+    table, means = _whole(graph, totals)
+    hosts = np.empty((len(table), 2), np.int64)
+    edges = graph.edges if (table[1:, SIZE] < min_size).any() else graph.edges[:0]
+    rounds.choose_hosts(table, means, edges, min_size, hosts, unrolled(means.shape[1]))
+    return table, hosts
+
+
+def _offer(min_size: int, handle: Handle[Graph], totals: Array) -> Array:
+    """The best host that this tile knows for each of its ports."""
+    if not (totals[:, SIZE] < min_size).any():
+        return np.full((len(totals), 2), rounds.NOBODY)
+    graph = handle.get()
+    offers: Array = _hosts(min_size, graph, totals)[1][graph.ports]
+    return offers
+
+
+def _absorb(
+    min_size: int, workspace: Workspace, handle: Handle[Graph], totals: Array, port_hosts: Array
+) -> tuple[Handle[Graph], Ports, bool]:
+    graph = handle.get()
+    table, hosts = _hosts(min_size, graph, totals)
+    hosts[graph.ports] = port_hosts
+    numbers = np.empty(len(table), np.int32)
+    return _contract(graph, numbers, rounds.absorb(table, graph.edges, hosts, numbers), workspace)
+
+
+def _join(
+    range_tolerance: float, workspace: Workspace, handle: Handle[Graph], totals: Array
+) -> tuple[Handle[Graph], Ports, bool]:
+    graph = handle.get()
+    means, numbers = _whole(graph, totals)[1], np.empty(len(graph.table), np.int32)
+    count = rounds.join(means, graph.edges, range_tolerance, numbers, unrolled(means.shape[1]))
+    return _contract(graph, numbers, count, workspace)
+
+
+def _contract(
+    graph: Graph, numbers: Array, count: int, workspace: Workspace
+) -> tuple[Handle[Graph], Ports, bool]:
+    changed = count < len(numbers)
+    if changed:
+        table, edges = np.zeros((count, graph.table.shape[1]), np.int64), np.empty_like(graph.edges)
+        remaining = rounds.contract(graph.table, graph.edges, numbers, table, edges)
+        graph = Graph(table, edges[:remaining].copy(), numbers[graph.rows], numbers[graph.ports])
+    return workspace.keep(graph), graph.report(), changed
+
+
+def _finish(
+    workspace: Workspace, pixels: Handle[Array], handle: Handle[Graph], totals: Array
+) -> tuple[Handle[Array], Array]:
+    """Each pixel's row, and each row's first pixel in the whole image."""
+    graph = handle.get()
+    firsts = graph.table[:, FIRST].copy()
+    firsts[graph.ports] = totals[:, FIRST]
+    return workspace.keep(graph.rows.take(pixels.get())), firsts

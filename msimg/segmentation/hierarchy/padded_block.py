@@ -1,0 +1,101 @@
+"""Blurs and gradients of one block, the same wherever the image is cut into blocks."""
+
+import functools
+import math
+
+import numpy as np
+
+from ...image.masked import MaskedImage
+from ...image.spaces import ABSENT, RangeSpace
+from ...runtime.arrays import Array, Box
+from . import stencils
+
+FINE, MIDDLE, WIDE = 0.8, 2.5, 5.0  # the deviations of the blurs, at scale 1
+TRUNCATE = 2.2  # deviations
+
+
+class PaddedBlock:
+    """A block with margins, as flat planes. Beyond the image, as where it is masked, is nothing."""
+
+    def __init__(
+        self, image: MaskedImage, space: RangeSpace, scale: float, block: Box, wide: bool
+    ) -> None:
+        self.axes = range(0 if image.volume else 1, 3)
+        self.scales = [scale / relative_spacing for relative_spacing in image.relative_spacing]
+        margin = [0, 0, 0]
+        for axis in self.axes:
+            margin[axis] = 2 + sum(
+                len(self._taps(b, axis)) // 2 for b in ((MIDDLE, WIDE) if wide else (FINE, FINE))
+            )
+        self.box = Box(
+            tuple(a - m for a, m in zip(block.start, margin)),
+            tuple(b + m for b, m in zip(block.stop, margin)),
+        )
+        self.block, (_, height, width) = block, self.box.shape
+        self.steps = height * width * image.volume, width, 1
+        self.length = (self.box.size // stencils.RUN + 2) * stencils.RUN
+        known = block.grown(margin, image.shape)
+        features = space.planes(*image.read(known))[..., : known.shape[2]]
+        present = features[0] < ABSENT / 2
+        planes = np.zeros((1 + image.bands, self.length), np.float32)
+        inner = planes[:, : self.box.size].reshape(-1, *self.box.shape)[:, *known.within(self.box)]
+        inner[0] = present
+        np.multiply(features.clip(-1000, 1000), present, out=inner[1:])
+        self.weights, self.present, self.values = planes[:1], planes[0] > 0, planes[1:]
+        self.shares: dict[float, Array] = {}
+
+    def crop(self, plane: Array) -> Array:
+        return plane[: self.box.size].reshape(self.box.shape)[self.block.within(self.box)]
+
+    def blur(self, planes: Array, deviation: float) -> Array:
+        """The Gaussian mean of the pixels that are present."""
+        if deviation not in self.shares:
+            self.shares[deviation] = 1 / np.maximum(self._smooth(self.weights, deviation), 1e-12)
+        result = self._smooth(planes if planes is self.values else planes * self.weights, deviation)
+        result *= self.shares[deviation]
+        return result
+
+    def gradient(self, planes: Array, deviation: float) -> Array:
+        """The change over one deviation."""
+        result = np.zeros(self.length, np.float32)
+        gains = tuple(0.5 * max(deviation * scale, 0.5) for scale in self.scales)
+        if len(planes):
+            stencils.gradient(planes, self.steps, gains, result)
+        return result
+
+    def slopes(self, plane: Array) -> tuple[Array, Array]:
+        """The derivatives down and across each slice."""
+        dy, dx = np.zeros((2, self.length), np.float32)
+        for slope, step, scale in zip((dy, dx), self.steps[1:], self.scales[1:]):
+            np.subtract(plane[2 * step :], plane[: -2 * step], out=slope[step:-step])
+            slope *= 0.5 * scale
+        return dy, dx
+
+    def across(self) -> Array:
+        """Flat offsets of about three pixels, in each direction across a possible boundary."""
+        z, y, x = (round(3 * scale) * step for scale, step in zip(self.scales, self.steps))
+        down, right = (round(2 * self.scales[axis]) * self.steps[axis] for axis in (1, 2))
+        return np.array([step for step in (z, y, x, down + right, abs(down - right)) if step], int)
+
+    def _smooth(self, planes: Array, deviation: float) -> Array:
+        for axis in self.axes:
+            taps, step, result = (
+                self._taps(deviation, axis),
+                self.steps[axis],
+                np.empty_like(planes),
+            )
+            reach = len(taps) // 2 * step
+            result[:, :reach] = result[:, self.length - reach :] = 0
+            stencils.convolve(planes, taps, step, result)
+            planes = result
+        return planes
+
+    def _taps(self, deviation: float, axis: int) -> Array:
+        return _gaussian(max(deviation * self.scales[axis], 0.3))
+
+
+@functools.lru_cache(64)
+def _gaussian(deviation: float) -> Array:
+    reach = math.ceil(TRUNCATE * deviation)
+    taps: Array = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
+    return (taps / taps.sum()).astype(np.float32)

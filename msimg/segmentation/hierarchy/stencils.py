@@ -1,0 +1,75 @@
+"""Arithmetic on whole planes, each held as one flat, padded row of a two-axis array.
+
+A step along an axis is a fixed distance in such a row. Results within a stencil's reach of a
+plane's faces are meaningless, and callers crop them.
+"""
+
+from ...runtime.arrays import Array, Ints
+from ...runtime.jit import compiled, lanes
+from ...runtime.jit.lanes import f32, unsigned
+
+RUN = 4 * lanes.MOST_LANES  # a row's length is a multiple of this
+
+
+@compiled
+def convolve(planes: Array, taps: Array, step: int, out: Array) -> None:
+    """Along one axis. `out` is left as it was where the taps would leave the row."""
+    count, length = planes.shape
+    reach, width = len(taps) // 2 * step, lanes.width()
+    for plane in range(count):
+        last = (plane + 1) * length - reach - 4 * width
+        for start in range(plane * length + reach, last + 4 * width, 4 * width):
+            at = min(start, last)
+            a = b = c = d = lanes.splat(0)  # four sums, so that their latencies overlap
+            for k in range(len(taps)):
+                source, tap = at - reach + k * step, lanes.splat(taps[k])
+                a = lanes.fma(lanes.load(planes, source), tap, a)
+                b = lanes.fma(lanes.load(planes, source + width), tap, b)
+                c = lanes.fma(lanes.load(planes, source + 2 * width), tap, c)
+                d = lanes.fma(lanes.load(planes, source + 3 * width), tap, d)
+            lanes.store(out, at, a)
+            lanes.store(out, at + width, b)
+            lanes.store(out, at + 2 * width, c)
+            lanes.store(out, at + 3 * width, d)
+
+
+@compiled
+def gradient(planes: Array, steps: Ints, gains: tuple[float, ...], out: Array) -> None:
+    """The length of the gradient over all planes. An axis whose step is 0 is left out."""
+    count, length = planes.shape
+    reach = max(steps[0], steps[1])
+    last = length - reach - lanes.width()
+    for start in range(reach, last + lanes.width(), lanes.width()):
+        at, power = min(start, last), lanes.splat(0)
+        for plane in range(count):
+            here = plane * length + at
+            for axis in range(3):
+                change = lanes.load(planes, here + steps[axis]) - lanes.load(
+                    planes, here - steps[axis]
+                )
+                power = lanes.fma(change * gains[axis], change * gains[axis], power)
+        lanes.store(out, at, lanes.sqrt(power))
+
+
+@compiled
+def logarithm(plane: Array, floor: float, out: Array) -> None:
+    """log(plane + floor), the same for a pixel wherever it lies in the plane."""
+    for at in range(0, len(plane), lanes.width()):
+        lanes.store(out, at, lanes.log(lanes.most(lanes.load(plane, at), f32(0)) + floor))
+
+
+@compiled
+def count_pairs(codes: Array, offsets: Array, counts: Array) -> None:
+    """Count the pairs of codes that lie an offset apart, at every third place. 0 is for none."""
+    for offset in offsets:
+        for at in range(0, len(codes) - 2 * offset, 3):
+            counts[codes[unsigned(at)], codes[unsigned(at + 2 * offset)]] += 1
+
+
+@compiled
+def highest_entry(codes: Array, offsets: Array, table: Array, out: Array) -> None:
+    """Of the pairs of codes on opposite sides of each place, the highest entry in the table."""
+    for offset in offsets:
+        for at in range(len(codes) - 2 * offset):
+            entry = table[codes[unsigned(at)], codes[unsigned(at + 2 * offset)]]
+            out[unsigned(at + offset)] = max(out[unsigned(at + offset)], entry)

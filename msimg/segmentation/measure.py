@@ -1,0 +1,116 @@
+"""Each segment's mean, deviation and geometry, over the original pixels. Row 0 is unused."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..image.masked import MaskedImage
+from ..image.spaces import unrolled
+from ..runtime.arrays import Array, Extent
+from . import moments
+from .moments import AREA, COLUMNS, FACES, HIGHEST, LOWEST, PLACE
+from .partition import Partition, Tile
+
+
+def means(partition: Partition, image: MaskedImage) -> Array:
+    if image.pixels.dtype.kind == "f" or image.pixels.dtype.itemsize > 4:
+        areas = _reduce(partition, np.add, _areas)
+        return _moment(partition, image, areas, np.zeros((len(areas), image.bands)), square=False)
+
+    def add_values(tile: Tile) -> Array:
+        sums = np.zeros((len(tile.labels), 1 + image.bands), np.int64)
+        moments.add_values(tile.rows.get(), _pixels(image, tile), sums, unrolled(image.bands))
+        return sums
+
+    sums = _reduce(partition, np.add, add_values)
+    result: Array = sums[:, 1:] / np.maximum(sums[:, :1], 1)
+    return result
+
+
+def table(partition: Partition, image: MaskedImage, volume: bool) -> dict[str, Array]:
+    """Columns with a row for each segment, in pixels and in the file's units."""
+
+    def add_geometry(tile: Tile) -> Array:
+        sums = np.zeros((len(tile.labels), COLUMNS), np.int64)
+        sums[:, LOWEST:] = -(1 << 62)
+        extent = Extent.of(tile.box, image.shape)
+        moments.add_geometry(tile.rows.get(), tile.labels, extent, sums)
+        return sums
+
+    sums = _reduce(partition, [np.add] * LOWEST + [np.maximum] * (COLUMNS - LOWEST), add_geometry)
+    centres = means(partition, image)
+    deviations = _moment(partition, image, sums[:, :1], centres, square=True)
+    sums, axes = sums[1:], list(enumerate("zyx"))[0 if volume else 1 :]
+    columns = {"label": np.arange(1, partition.count + 1), "area": sums[:, AREA]}
+    columns |= {f"centroid_{name}": sums[:, PLACE + i] / sums[:, AREA] for i, name in axes}
+    columns |= {f"min_{name}": -sums[:, LOWEST + i] for i, name in axes}
+    columns |= {f"max_{name}": sums[:, HIGHEST + i] for i, name in axes}
+    columns["perimeter"] = np.sum([sums[:, FACES + i] for i, _ in axes], axis=0)
+    if image.calibrated:
+        cell = np.prod([image.spacing[i] for i, _ in axes])
+        columns["physical_area"] = sums[:, AREA] * cell
+        faces = [sums[:, FACES + i] * cell / image.spacing[i] for i, _ in axes]
+        columns["physical_perimeter"] = np.sum(faces, axis=0)
+    columns |= {f"mean_{band + 1}": centres[1:, band] for band in range(image.bands)}
+    return columns | {f"std_{band + 1}": deviations[1:, band] for band in range(image.bands)}
+
+
+def _moment(
+    partition: Partition, image: MaskedImage, areas: Array, centres: Array, square: bool
+) -> Array:
+    """The mean distance from the centres, or its root mean square.
+
+    A sum of floats depends on its order, and so on the tiles. These are summed in a fixed point
+    chosen for each segment, so that an outlier elsewhere costs no precision.
+    """
+
+    def find_peaks(tile: Tile, centres: Array) -> Array:
+        peaks = np.zeros_like(centres)
+        moments.find_peaks(tile.rows.get(), _pixels(image, tile), centres, peaks)
+        return peaks
+
+    def add_powers(tile: Tile, *columns: Array) -> Array:
+        sums = np.zeros(columns[0].shape, np.int64)
+        centres, peaks, gains = columns
+        moments.add_powers(
+            tile.rows.get(), _pixels(image, tile), centres, peaks, gains, sums, square
+        )
+        return sums
+
+    peaks = _reduce(partition, np.maximum, find_peaks, centres)
+    peaks[peaks <= 0] = 1
+    gains = 2.0 ** (62 - np.frexp(areas[:, 0])[1])
+    sums = _reduce(partition, np.add, add_powers, centres, peaks, gains)
+    mean = sums / np.maximum(areas, 1) / gains[:, None]
+    result: Array = peaks * (np.sqrt(mean) if square else mean)
+    return result
+
+
+def _areas(tile: Tile) -> Array:
+    return np.bincount(tile.core(tile.rows.get()).ravel(), minlength=len(tile.labels))[:, None]
+
+
+def _pixels(image: MaskedImage, tile: Tile) -> Array:
+    pixels = image.pixels[tile.box.slices]
+    wide = pixels.dtype == np.float16 or pixels.dtype.itemsize > 4
+    return np.ascontiguousarray(pixels, np.float64 if wide else None)
+
+
+def _reduce(
+    partition: Partition, how: Any, part_of: Callable[..., Array], *columns: Array
+) -> Array:
+    """Tiles' tables as one, by a ufunc for all columns or a list with one for each."""
+    keep = partition.workspace.keep
+    parts = partition.map(lambda *arguments: keep(part_of(*arguments)), *columns)
+    total = np.empty(0)
+    for tile, handle in zip(partition.tiles, parts):
+        part = handle.get()
+        handle.drop()
+        ways = how if isinstance(how, list) else [how] * part.shape[1]
+        if not total.size:
+            starts = [0 if way is np.add else -(1 << 62) for way in ways]
+            total = np.tile(np.array(starts, part.dtype)[:, None], partition.count + 1)
+        for way, column, values in zip(ways, total, part.T):
+            way.at(column, tile.labels, values)
+    return np.ascontiguousarray(total.T)

@@ -1,0 +1,1 @@
+"""The search for stable bandwidths, and its contact sheet."""

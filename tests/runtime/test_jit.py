@@ -1,0 +1,53 @@
+"""The loader of compiled code."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import msimg
+from msimg.runtime import disjoint_sets
+from msimg.runtime.jit import compiler, convention
+
+ARGUMENTS = np.array([[0, 2]], np.int32), np.empty(3, np.int32)
+
+
+def test_keyword_arguments_are_refused():
+    with pytest.raises(TypeError, match="keyword"):
+        disjoint_sets.components(ARGUMENTS[0], numbers=ARGUMENTS[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("ARRAY_FIELDS", convention.ARRAY_FIELDS[::-1]),
+        ("RETURNED_NONE", -3),
+        (
+            "parameter_types",
+            lambda description, true=convention.parameter_types: true(description)[1:],
+        ),
+    ],
+)
+def test_another_calling_convention_is_noticed(monkeypatch, name, value):
+    arguments = disjoint_sets.components.__wrapped__, convention.flatten(ARGUMENTS, []), "symbol"
+    assert b"symbol" in compiler.machine_code(*arguments)
+    monkeypatch.setattr(convention, name, value)
+    with pytest.raises(msimg.MsimgError, match=r"Numba .* has changed"):
+        compiler.machine_code(*arguments)
+
+
+def test_an_edit_to_an_inlined_constant_is_compiled(tmp_path):
+    shutil.copytree(Path(msimg.__file__).parent, tmp_path / "msimg")
+    (tmp_path / "msimg/clustering/probe.py").write_text(
+        "from ..runtime.jit import compiled\nfrom ..image.constant import N\n"
+        "@compiled\ndef answer(a):\n    return a + N\n"
+    )
+    command = [sys.executable, "-B", "-c", "from msimg.clustering.probe import *; print(answer(1))"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for constant in 1, 2:
+        (tmp_path / "msimg/image/constant.py").write_text(f"N = {constant}")
+        assert int(subprocess.check_output(command, cwd=tmp_path, env=environment)) == 1 + constant

@@ -1,0 +1,121 @@
+"""The compiled loops over regions against slow references."""
+
+import numpy as np
+import pytest
+import shapely
+from rasterio.features import rasterize
+from scipy import ndimage
+
+from msimg.image.masked import ArrayOptions, from_array
+from msimg.image.spaces import RangeSpace, empty_planes
+from msimg.image.statistics import ImageStatistics
+from msimg.options import Options
+from msimg.outputs import polygons
+from msimg.runtime.workspace import Workspace
+from msimg.segmentation.classical.labelling import ABOVE, BEHIND, LEFT, PRESENT
+from msimg.segmentation.classical.merging import linked_regions
+from msimg.segmentation.hierarchy import cost
+from msimg.segmentation.hierarchy.padded_block import PaddedBlock
+from msimg.segmentation.hierarchy.starts import start
+from msimg.segmentation.hierarchy.sums import LENGTH, NORMAL, PERIMETER, SIZE, Evidence
+from msimg.segmentation.hierarchy.tree import GROWTH, Hierarchy
+
+from .. import naive
+from ..scenes import holes, patches, sample
+
+
+def regions_of(classes, values, joins=(), min_size=1, tile=None):
+    """The merging stage, on the components of a (z, y, x) image of classes."""
+
+    def link(box):
+        part, planes = classes[box.slices], empty_planes(1, box.shape)
+        planes[0, ..., : box.shape[2]] = values[box.slices]
+        links = sum(
+            (part == np.roll(part, 1, axis)) * bit for axis, bit in enumerate((BEHIND, ABOVE, LEFT))
+        )
+        return ((links | PRESENT) * (part > 0)).astype(np.uint8), planes
+
+    return linked_regions(link, (*classes.shape, 1), joins, min_size, Workspace(tile=tile))
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("tile", [None, 7])
+def test_merging_follows_the_rule(seed, tile):
+    rng = np.random.default_rng(seed)
+    shape = (1, 25, 30) if seed % 2 else (6, 9, 11)
+    classes, values = rng.integers(0, 6, shape), rng.integers(0, 4096, shape) / 1024
+    labels = regions_of(classes, values, (0.2,), 9, tile).labels()[..., 0]
+    assert np.array_equal(labels, naive.merge(classes, values, 0.2, 9))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_polygons_are_valid_share_borders_and_give_the_labels_back(seed, monkeypatch):
+    monkeypatch.setattr(polygons, "SIDE", 13 if seed % 2 else 100)
+    classes = np.random.default_rng(seed).choice(4, (1, 30, 40), p=[0.05, 0.65, 0.2, 0.1])
+    partition = regions_of(classes, classes)
+    labels = partition.labels()[0, ..., 0]
+    names, shapes = map(np.concatenate, zip(*polygons.polygons(partition)))
+    assert sorted(names) == list(range(1, partition.count + 1))
+    assert np.all(shapely.is_valid(shapes) & (shapely.get_type_id(shapes) == 3))
+    assert shapely.get_num_interior_rings(shapes).any()
+    assert shapely.coverage_is_valid(shapes)
+    assert np.array_equal(rasterize(zip(shapes, names), labels.shape), labels)
+
+
+def test_a_masked_blur_matches_scipy():
+    image, mask = patches((40, 50), 1)[..., 0], holes((40, 50))
+    scene, _ = from_array(image, ArrayOptions(mask=mask))
+    from msimg.runtime.arrays import Box
+
+    field = PaddedBlock(
+        scene, RangeSpace("raw", offset=(0.0,)), 1.0, Box((0, 5, 0), (1, 30, 50)), True
+    )
+    blurred = [
+        ndimage.gaussian_filter(a, 2.5, mode="constant", radius=6)
+        for a in (image * mask, 1.0 * mask)
+    ]
+    np.testing.assert_allclose(
+        field.crop(field.blur(field.values, 2.5)[0])[0], np.divide(*blurred)[5:30], rtol=1e-4
+    )
+
+
+def obvious_merges(evidence, model):
+    """Each region's owner after every merge, with all borders scored afresh for each."""
+    regions, owner = evidence.regions.copy(), np.arange(len(evidence.regions))
+    borders = dict(zip(map(tuple, evidence.pairs.tolist()), evidence.borders.copy()))
+    while borders:
+        pairs, sums = np.array(list(borders), np.int32), np.array(list(borders.values()))
+        costs = np.empty(len(pairs), np.float32)
+        cost.list_costs(
+            Evidence(regions, pairs, sums), model, np.ones(cost.TERM_COUNT, np.float32), costs, 3
+        )
+        a, b = pairs[costs.argmin()].tolist()
+        regions[a] += regions[b]
+        regions[a, PERIMETER] -= 2 * borders.pop((a, b))[LENGTH]
+        owner = np.where(owner == b, a, owner)
+        for pair in [pair for pair in borders if b in pair]:
+            border, moved = borders.pop(pair), [a if end == b else end for end in pair]
+            border[NORMAL:] *= 1 if moved[0] < moved[1] else -1
+            borders[min(moved), max(moved)] = borders.get((min(moved), max(moved)), 0) + border
+        yield owner
+
+
+def test_scoring_lazily_is_close_to_scoring_afresh_which_is_greedy():
+    image, _ = from_array(sample("chelsea")[60:130, 120:220], ArrayOptions())
+    _, _, evidence, model = start(image, ImageStatistics(image), Options(hs=4), Workspace())
+    afresh, lazy = (
+        Hierarchy.build(Evidence(*(table.copy() for table in evidence)), model, growth)
+        for growth in (1.0, GROWTH)
+    )
+    # Heights reorder the merges, so compare the sets that the two ever form.
+    expected = {
+        frozenset(np.flatnonzero(owner == name))
+        for owner in obvious_merges(evidence, model)
+        for name in set(owner)
+    }
+    for merges in range(1, len(afresh.children) + 1):
+        labels = afresh.cut(merges)
+        assert {frozenset(np.flatnonzero(labels == name)) for name in set(labels)} <= expected
+    sizes = evidence.regions[:, SIZE].astype(int)
+    cuts = [tree.cut(tree.merges_for(12)).repeat(sizes) for tree in (lazy, afresh)]
+    assert naive.agreement(*cuts) > 0.85
