@@ -70,11 +70,8 @@ def test_flat_grey_with_mild_noise_is_one_segment(dtype, shape):
 
 @pytest.mark.parametrize("pitch", [26, 100])
 @pytest.mark.parametrize("colours", [([190], [70]), ([220, 60, 60], [60, 120, 60])])
-def test_400_discs_are_all_kept(relative_spacing, colours):
-    y, x = (
-        np.indices((20 * relative_spacing, 20 * relative_spacing)) % relative_spacing
-        - relative_spacing // 2
-    )
+def test_400_discs_are_all_kept(pitch, colours):
+    y, x = np.indices((20 * pitch, 20 * pitch)) % pitch - pitch // 2
     picture = np.where((x * x + y * y <= 64)[..., None], *colours)
     picture = quantise((picture + np.random.default_rng(0).normal(0, 8, picture.shape)) / 255)
     assert msimg.segment(picture.squeeze()).count == 401
