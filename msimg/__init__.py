@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .batch.runner import Report
     from .clustering import Clustering, cluster
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Clustering",
     "InputError",

@@ -12,9 +12,10 @@ T = TypeVar("T")
 
 KERNELS = "flat", "biweight", "gaussian"
 KERNEL_ALIASES = {"epanechnikov": "flat", "uniform": "flat"}
-SPACES = "luv", "lab", "linear", "raw"
+SPACES = "luv", "lab", "noise", "linear", "raw"
 DEVICES = "cpu", "cuda"
 SEEDS = "auto", "all", "cells"
+USUAL_MIN_SIZE = 20  # pixels
 DETAILS = {"coarse": 0.25, "medium": 0.5, "fine": 0.75}
 
 
@@ -30,7 +31,7 @@ class Options:
     max_iter: int = 100
     tol: float = 0.01
     device: str = "cpu"
-    min_size: int = 20
+    min_size: int | None = None
     detail: str | float | None = None
     segments: int | None = None
     soft: bool = False
@@ -76,6 +77,7 @@ class ClusterOptions:
     scan: bool = False
     min_size: int = 20
     axes: str | None = None
+    nodata: float | None = None
     modes: bool = False
     plot: bool = False
     palette: bool = True  # off where only one output can be written
@@ -122,6 +124,11 @@ def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
         raise OptionError(
             f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}"
         )
+
+
+def check_number(name: str, value: Any) -> None:
+    if value is not None and not isinstance(value, numbers.Real):
+        raise OptionError(f"{name} must be a number, not {value!r}")
 
 
 def check_positive(name: str, value: Any) -> None:

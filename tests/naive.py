@@ -90,3 +90,17 @@ def merge(classes, values, range_tolerance, min_size):
         if not choices:
             return labels
         labels = united(labels, choices)
+
+
+def best_overlaps(labels, truth):
+    """For each true region, its highest intersection over union with a segment."""
+    scores = []
+    for region in (truth == name for name in np.unique(truth)):
+        shared = np.bincount(labels[region], minlength=labels.max() + 1)
+        scores.append(np.max(shared / (np.bincount(labels.ravel()) + region.sum() - shared)))
+    return np.array(scores)
+
+
+def decibels(a, b):
+    """The peak signal-to-noise ratio of two 8-bit pictures."""
+    return 10 * np.log10(255**2 / np.mean((np.asarray(a, float) - b) ** 2))

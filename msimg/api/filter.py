@@ -26,12 +26,13 @@ def filter(image: Any, **keywords: Unpack[FilterArrayKeywords]) -> Array:
         The default is 8, or about 4 in a volume.
     hr : float, optional
         The window's radius in value, where black to white is 100. Raising it smooths stronger
-        edges away. The default is 8, or more in a noisy image.
+        edges away. The default follows the noise, and is at least 8 in a picture.
     kernel : {"flat", "biweight", "gaussian"}
         How a sample's weight falls with its distance.
-    space : {"luv", "lab", "linear", "raw"}, optional
-        Where values are compared. The default is "luv" for pictures and "linear" for
-        measurements. In "raw", `hr` is in the image's own units.
+    space : {"luv", "lab", "noise", "linear", "raw"}, optional
+        Where values are compared. The default is "luv" for pictures. For measurements it is
+        "noise", or "linear" if `hr` is given. In "noise", `hr` is in deviations of the noise, and
+        in "raw", in the image's own units.
     fast : bool
         Use an approximation whose cost does not grow with `hs`.
     max_iter, tol
@@ -45,6 +46,8 @@ def filter(image: Any, **keywords: Unpack[FilterArrayKeywords]) -> Array:
         Only pixels where it is true take part. Nor do transparent, NaN and infinite ones.
     spacing : sequence of float, optional
         The distance between pixels along each axis.
+    nodata : float, optional
+        The value that marks missing samples. A pixel that has it in every channel is masked.
     jobs : int, optional
         The most threads to use. The default is all cores.
 
@@ -55,5 +58,6 @@ def filter(image: Any, **keywords: Unpack[FilterArrayKeywords]) -> Array:
     options = take(Options, keywords)
     masked, layout = from_array(image, take(ArrayOptions, keywords))
     with threads.budget(keywords.get("jobs")):
-        settings = resolve(ImageStatistics(masked), options)
-        return layout.picture(filter_image(masked, settings, Workspace()))
+        statistics = ImageStatistics(masked)
+        settings = resolve(statistics, options)
+        return layout.picture(filter_image(masked, statistics, settings, Workspace()))

@@ -27,7 +27,7 @@ class FilterKeywords(TypedDict, total=False):
 class SegmentKeywords(FilterKeywords, total=False):
     detail: str | float | None
     segments: int | None
-    min_size: int
+    min_size: int | None
 
 
 class EdgeKeywords(SegmentKeywords, total=False):
@@ -38,6 +38,7 @@ class _ArrayKeywords(TypedDict, total=False):
     channel_axis: int | Literal["auto"] | None
     mask: Any
     spacing: Sequence[float] | None
+    nodata: float | None
     jobs: int | None
 
 
@@ -46,6 +47,7 @@ class _FileKeywords(TypedDict, total=False):
     bands: Sequence[int] | None
     axes: str | None
     spacing: Sequence[float] | None
+    nodata: float | None
     per_slice: bool
     memory: str | int | None
     tile: int | None

@@ -49,9 +49,7 @@ class Segmentation:
     def mean(self) -> Array:
         """The image with each segment in its mean colour, in the same shape and type."""
         with threads.budget(self._jobs):
-            return self._layout.picture(
-                pictures.mean_colours(self._segmented.partition, self._segmented.image)
-            )
+            return self._layout.picture(pictures.mean_colours(self._segmented))
 
     def overlay(self) -> Array:
         """The boundaries over the image, as 8-bit RGB with channels last."""
@@ -82,13 +80,15 @@ def segment(image: Any, **keywords: Unpack[SegmentArrayKeywords]) -> Segmentatio
     Parameters
     ----------
     detail : {"coarse", "medium", "fine"} or float from 0 to 1, optional
-        The level to cut at. Raising it gives more segments. The default is "medium".
+        The level to cut at. Raising it gives more segments. "medium", the default, is a faithful
+        picture, and "coarse" is whole objects.
     segments : int, optional
         Cut at exactly this many segments, or as near as the image allows.
-    min_size : int
-        A region with fewer pixels joins its most similar neighbour.
-    image, hs, hr, kernel, space, fast, max_iter, tol, device, channel_axis, mask, spacing, jobs
-        As in `filter`.
+    min_size : int, optional
+        A region with fewer pixels joins its most similar neighbour. The default is 20, but less
+        for a photo's clear marks, and 1 in a drawing.
+
+    All other arguments are those of `filter`.
     """
     return _segment(image, keywords)
 

@@ -65,6 +65,7 @@ _reading = group(
         metavar="N",
     ),
     option("--axes", "An image's axes, if its file does not say: YX, ZYX, YXC...", metavar="AXES"),
+    options.nodata,
 )
 _extras = group(
     option("--modes", "Also write each cluster's size, density and mode, as NAME_modes.csv."),

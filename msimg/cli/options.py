@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ..options import DETAILS, DEVICES, KERNEL_ALIASES, KERNELS, SPACES, Options
+from ..options import DETAILS, DEVICES, KERNEL_ALIASES, KERNELS, SPACES, USUAL_MIN_SIZE, Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -87,8 +87,8 @@ filtering = group(
     kernel,
     option(
         "--space",
-        "Where values are compared. In raw, hr is in the file's own units. "
-        "[default: luv for pictures, linear for measurements]",
+        "Where values are compared. In noise, hr is in deviations of the noise; in raw, in the "
+        "file's own units. [default: luv for pictures; else noise, or linear with --hr]",
         type=click.Choice(SPACES),
     ),
     option("--fast", "Approximate, at a cost that does not grow with hs."),
@@ -113,8 +113,9 @@ filtering = group(
 )
 min_size = option(
     "--min-size",
-    "The fewest pixels of a segment. Raising it absorbs specks.",
-    default=Options.min_size,
+    "The fewest pixels of a segment. Raising it absorbs specks. "
+    f"[default: {USUAL_MIN_SIZE}, but less for clear marks and in drawings]",
+    type=int,
     metavar="N",
 )
 levels = group(
@@ -130,6 +131,7 @@ levels = group(
     ),
     option("--segments", "Exactly this many segments.", type=int, metavar="N"),
 )
+nodata = option("--nodata", "This value marks missing samples.", type=float, metavar="V")
 reading = group(
     option(
         "--mask",
@@ -137,6 +139,7 @@ reading = group(
         type=PATH,
         metavar="FILE",
     ),
+    nodata,
     option(
         "--bands",
         "Use only these bands, counted from 1, such as 4,3,2.",

@@ -61,7 +61,14 @@ def tune(**given: Any) -> None:
     task = TuneTask("tune", take(Options, given), take(ReadOptions, given), hs=hs, hr=hr)
     (report,) = run_batch(task, given | {"inputs": [name]}, finish=False)
     words = [flags(report.settings or {})]
-    for flag in "bands", "axes", "spacing":  # without which the file would be read otherwise
-        if value := getattr(task.read_options, flag):
-            words.append(f"--{flag} {value if flag == 'axes' else ','.join(map(str, value))}")
+    for flag in (
+        "bands",
+        "axes",
+        "spacing",
+        "nodata",
+    ):  # without which the file would be read otherwise
+        if (value := getattr(task.read_options, flag)) is not None:
+            words.append(
+                f"--{flag} {','.join(map(str, value)) if isinstance(value, tuple) else value}"
+            )
     print(*words, *["--per-slice"] * task.read_options.per_slice)

@@ -49,7 +49,10 @@ def cluster_colours(
     The options are those of `cluster`.
     """
     statistics = ImageStatistics(*images)
-    space, frames = statistics.space(None), [image.read(Box.of(image.shape)) for image in images]
+    space, frames = (
+        statistics.space(None, relative=True),
+        [image.read(Box.of(image.shape)) for image in images],
+    )
     parts = [p.reshape(-1, p.shape[3]) if valid is None else p[valid] for p, valid in frames]
     if not len(values := np.concatenate(parts)):
         raise InputError("every pixel is masked, so there are no colours to cluster")

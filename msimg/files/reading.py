@@ -6,11 +6,21 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, MsimgError, OptionError
-from ..image.masked import MaskedImage, check_samples, full_spacing, in_all_bands, validity
+from ..image.masked import (
+    MaskedImage,
+    as_nodata,
+    check_samples,
+    dead_bands,
+    full_spacing,
+    in_all_bands,
+    validity,
+)
+from ..options import check_number
 from ..runtime.arrays import Array, BlockArray, Box, Ints
 from ..runtime.workspace import Workspace
 from . import colours, formats
@@ -28,8 +38,10 @@ class ReadOptions:
     axes: str | None = None
     spacing: Sequence[float] | None = None
     per_slice: bool = False
+    nodata: float | None = None
 
     def __post_init__(self) -> None:
+        check_number("nodata", self.nodata)
         if self.mask is not None:
             object.__setattr__(self, "mask", Path(self.mask))
         axes = (self.axes or "YX").upper().replace("S", "C")
@@ -113,21 +125,28 @@ class Source:
             metadata = replace(
                 metadata, spacing=full_spacing(options.spacing, len(options.spacing))
             )
-        spacing, georeferenced = metadata.spacing or (1.0, 1.0, 1.0), bool(metadata.geotags)
+        nodata = self._nodata(frames[0].pixels.dtype)
+        metadata = replace(metadata, nodata=nodata[0] if nodata else metadata.nodata)
         images = [
             MaskedImage(
                 frame.pixels,
                 frame.valid,
-                spacing,
+                metadata.spacing or (1.0, 1.0, 1.0),
                 visual,
                 metadata.icc_profile,
-                georeferenced,
-                bool(metadata.spacing),
-                metadata.nodata,
+                georeferenced=bool(metadata.geotags),
+                calibrated=bool(metadata.spacing),
+                nodata=nodata,
             )
             for frame in frames
         ]
         return LoadedFile(images, Raster(frames, self._kept_axes(), split, visual, None, metadata))
+
+    def _nodata(self, dtype: np.dtype[Any]) -> tuple[float, ...]:
+        """The file's own value, then the user's."""
+        declared = self.stored.metadata.nodata
+        own = () if declared is None or math.isnan(declared) else (declared,)
+        return own + as_nodata(self.options.nodata, dtype)
 
     def _kept_axes(self) -> str:
         return self.axes.replace("T", "") if self.shape[0] == 1 else self.axes
@@ -151,7 +170,7 @@ class Source:
         return [workspace.hold(np.ascontiguousarray(frame, native)) for frame in whole]
 
     def _masks(self, shape: Ints, workspace: Workspace) -> Iterator[list[BlockArray]]:
-        """The file's own mask and the user's, each with a grid for one time point or for all."""
+        """The file's own mask and the user's, each with an array for one time point or for all."""
         if own := self.stored.mask:
             with _decoding():
                 yield Source(
@@ -181,16 +200,18 @@ class Source:
         self, array: BlockArray, masks: list[BlockArray], z: int, split: int, workspace: Workspace
     ) -> Frame:
         """One time point, or slice `z` of it if it is `split`."""
-        convert, has_alpha = (
-            self.stored.convert,
-            self.stored.alpha and (self.options.axes is None or self.stored.axes != "YXS"),
-        )
-        bands, nodata = self.options.bands, self.stored.metadata.nodata
+        stored, bands = self.stored, self.options.bands
+        has_alpha = stored.alpha and (self.options.axes is None or stored.axes != "YXS")
         shape = (1 if split > 1 else array.shape[0], *array.shape[1:3])
 
-        def part(box: Box) -> tuple[Array, Array | None, Array | None]:
-            index = (slice(z, z + 1), *box.slices[1:]) if split > 1 else box.slices
-            pixels, alpha = convert(array[index]) if convert else array[index], None
+        def index(box: Box) -> tuple[slice, ...]:
+            return (slice(z, z + 1), *box.slices[1:]) if split > 1 else box.slices
+
+        def read(box: Box) -> tuple[Array, Array | None]:
+            """The bands that are used, and any alpha."""
+            pixels, alpha = array[index(box)], None
+            if stored.convert:
+                pixels = stored.convert(pixels)
             if has_alpha:
                 pixels, alpha = pixels[..., :-1], pixels[..., -1]
             if bands is not None:
@@ -199,31 +220,36 @@ class Source:
                         f"it has {pixels.shape[3]} bands, so there is no band {max(bands)}"
                     )
                 pixels = pixels[..., np.subtract(bands, 1)]
-            shown = [mask[index] != 0 for mask in masks]
-            shown = [mask if mask.ndim == 3 else ~in_all_bands(~mask) for mask in shown]
-            return pixels, validity(pixels, alpha, nodata, *shown), alpha
+            return pixels, alpha
 
-        probe = part(Box((0, 0, 0), (1, 1, 1)))[0]
-        changed = convert or has_alpha or bands is not None or split > 1
-        if not (changed or masks or nodata is not None or probe.dtype.kind == "f"):
+        probe = read(Box((0, 0, 0), (1, 1, 1)))[0]
+        nodata = self._nodata(probe.dtype)
+        changed = stored.convert or has_alpha or bands is not None or split > 1
+        if not (changed or masks or nodata or probe.dtype.kind == "f"):
             return Frame(array)
         pixels = workspace.empty((*shape, probe.shape[3]), probe.dtype) if changed else array
-        valid, alpha = (
-            workspace.empty(shape, bool),
-            workspace.empty(shape, probe.dtype) if has_alpha else None,
-        )
+        valid = workspace.empty(shape, bool)
+        alpha = workspace.empty(shape, probe.dtype) if has_alpha else None
 
-        def fill(box: Box) -> bool:
-            values, present, opacity = part(box)
+        def fill(box: Box, dead: Array | None = None) -> int:
+            """Returns the number of valid pixels."""
+            values, opacity = read(box)
+            shown = [mask[index(box)] != 0 for mask in masks]
+            shown = [mask if mask.ndim == 3 else ~in_all_bands(~mask) for mask in shown]
+            present = validity(values, [opacity, *shown], nodata, dead)
             valid[box.slices] = np.ones(box.shape, bool) if present is None else present
             if changed:
                 pixels[box.slices] = values
             if alpha is not None:
                 alpha[box.slices] = opacity
-            return present is not None
+            return box.size if present is None else int(present.sum())
 
-        masked = any(workspace.map(fill, workspace.tiles(pixels.shape)))
-        return Frame(pixels, valid if masked else None, alpha, pixels)
+        boxes = workspace.tiles(pixels.shape)
+        count = sum(workspace.map(fill, boxes))
+        if not count:  # perhaps only because of a band that is NaN throughout
+            dead = np.all(workspace.map(lambda box: dead_bands(read(box)[0]), boxes), axis=0)
+            count = sum(workspace.map(fill, boxes, [dead] * len(boxes)))
+        return Frame(pixels, valid if count < math.prod(shape) else None, alpha, pixels)
 
 
 def open_stored(path: Path) -> StoredImage:

@@ -4,9 +4,17 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..image.masked import MaskedImage
 from ..image.spaces import RangeSpace
 from ..image.statistics import ImageStatistics
 from ..options import Options
+from ..runtime.arrays import Array
+from ..runtime.workspace import Workspace
+
+USUAL_HS, VOLUME_HS = 8, 4
+SLICES = 1.5  # a window spans at least this many of the coarsest spacing
+USUAL_HR = 8  # where black to white is 100
+LEAST_NOISE_HR = 3  # in deviations of noise
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,10 @@ class FilterSettings:
     hr: float
     space: RangeSpace  # whose unit is hr
 
+    def as_options(self) -> Options:
+        """Options that give these settings for any image."""
+        return replace(self.options, hs=self.hs, hr=self.hr, space=self.space.name)
+
     def as_dict(self) -> dict[str, Any]:
         """The resolved options, and the space's units for each of the file's."""
         options = self.options
@@ -23,7 +35,7 @@ class FilterSettings:
             "hs": self.hs,
             "hr": self.hr,
             "space": self.space.name,
-            "scale": None if self.space.perceptual else self.space.scale,
+            "scale": self.space.scale if self.space.name in ("linear", "raw") else None,
             "kernel": options.kernel,
             "fast": bool(options.fast),
             "max_iter": int(options.max_iter),
@@ -34,18 +46,32 @@ class FilterSettings:
 
 def resolve(statistics: ImageStatistics, options: Options) -> FilterSettings:
     """Fill in the options left open, for the filter and the textbook rule."""
-    image, space = statistics.image, statistics.space(options.space)
-    hs = (
-        max(4, 1.5 * max(image.relative_spacing)) if image.volume else 8
-    )  # a ball must reach the next slice
+    image, space = statistics.image, range_space(statistics, options)
+    hs = max(VOLUME_HS, SLICES * max(image.relative_spacing)) if image.volume else USUAL_HS
     hr = options.hr
-    if hr is None:  # wide enough to hold nearly all of a flat area's noisy pixels
-        noise = math.hypot(*statistics.noise(space)) * (1.5 + 1 / math.sqrt(image.bands))
-        hr = rounded(max(8 * statistics.percent(space), noise) * narrowing(options.kernel))
+    if hr is None:
+        least = LEAST_NOISE_HR if space.name == "noise" else USUAL_HR * statistics.percent(space)
+        hr = rounded(max(least, noise_reach(statistics.noise(space))) * narrowing(options.kernel))
     hs = options.hs or rounded(hs * narrowing(options.kernel))
     return FilterSettings(
         affordable(options, hs), float(hs), float(hr), replace(space, unit=float(hr))
     )
+
+
+def range_space(statistics: ImageStatistics, options: Options) -> RangeSpace:
+    return statistics.space(options.space, relative=options.hr is not None)
+
+
+def noise_reach(deviations: Array) -> float:
+    """An hr wide enough to hold nearly all of a flat area's noisy pixels."""
+    return math.hypot(*deviations) * (1.5 + 1 / math.sqrt(len(deviations)))
+
+
+def comparable(
+    image: MaskedImage, statistics: ImageStatistics, space: RangeSpace, workspace: Workspace
+) -> MaskedImage:
+    """The image whose bands the space takes."""
+    return statistics.noise_space.image(image, workspace) if space.name == "noise" else image
 
 
 def affordable(options: Options, hs: float) -> Options:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..errors import InputError, OptionError
+from ..options import check_number
 from ..runtime.arrays import Array, BlockArray, Box, Ints
 
 
@@ -20,7 +21,7 @@ class MaskedImage:
     icc_profile: bytes | None = None
     georeferenced: bool = False
     calibrated: bool = False  # whether the spacing is a physical size
-    nodata: float | None = None  # which a valid pixel may still hold in some of its bands
+    nodata: tuple[float, ...] = ()  # which a valid pixel may still hold in some of its bands
 
     @property
     def shape(self) -> Ints:
@@ -52,18 +53,55 @@ class MaskedImage:
         valid = None if self.valid is None else self.valid[box.slices][thinned]
         return pixels, None if valid is None or valid.all() else valid
 
+    @property
+    def may_lack_samples(self) -> bool:
+        """Whether a valid pixel could be missing in some of its bands."""
+        return self.bands > 1 and (bool(self.nodata) or self.pixels.dtype.kind == "f")
+
+    def with_missing_samples(self, box: Box, result: Array) -> Array:
+        """A result for a box, in which the samples that are missing here are so again."""
+        if self.may_lack_samples:
+            pixels = self.pixels[box.slices]
+            np.copyto(result, pixels, where=missing_samples(pixels, self.nodata))
+        return result
+
+
+def missing_samples(pixels: Array, nodata: Sequence[float]) -> Array:
+    missing = ~np.isfinite(pixels) if pixels.dtype.kind == "f" else np.zeros(pixels.shape, bool)
+    for value in nodata:
+        missing |= pixels == value
+    return missing
+
 
 def validity(
-    pixels: Array, alpha: Array | None = None, nodata: float | None = None, *masks: Array | None
+    pixels: Array, masks: Sequence[Array | None], nodata: Sequence[float], dead: Array | None = None
 ) -> Array | None:
-    """Which pixels take part, or None if all do."""
-    tests = [mask != 0 for mask in (alpha, *masks) if mask is not None]
+    """Which pixels take part, or None if all do. `dead` marks bands that are nowhere finite."""
+    tests = [mask != 0 for mask in masks if mask is not None]
     if pixels.dtype.kind == "f":
-        tests.append(in_all_bands(np.isfinite(pixels)))
-    if nodata is not None:
-        tests.append(~in_all_bands(pixels == nodata))
+        finite = np.isfinite(pixels)
+        tests.append(in_all_bands(finite if dead is None or dead.all() else finite | dead))
+    if nodata:
+        tests.append(~in_all_bands(missing_samples(pixels, nodata)))
     valid = np.logical_and.reduce(tests) if tests else None
     return None if valid is None or valid.all() else valid
+
+
+def dead_bands(pixels: Array) -> Array:
+    return np.asarray(~np.isfinite(pixels).any(axis=(0, 1, 2)))
+
+
+def as_nodata(value: float | None, dtype: np.dtype[Any]) -> tuple[float, ...]:
+    """The user's no-data value, as samples of this type hold it."""
+    if value is None or not math.isfinite(value):  # those are missing in any case
+        return ()
+    if dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return (float(dtype.type(value)),)
+    limits = np.iinfo(np.uint8 if dtype.kind == "b" else dtype)
+    if value != int(value) or not limits.min <= value <= limits.max:
+        raise InputError(f"its samples are {dtype}, so none can be the no-data value {value:g}")
+    return (int(value),)
 
 
 def in_all_bands(test: Array) -> Array:
@@ -95,6 +133,10 @@ class ArrayOptions:
     channel_axis: int | Literal["auto"] | None = "auto"
     mask: Any = None
     spacing: Sequence[float] | None = None
+    nodata: float | None = None
+
+    def __post_init__(self) -> None:
+        check_number("nodata", self.nodata)
 
 
 @dataclass(frozen=True)
@@ -147,9 +189,16 @@ def from_array(array: Any, options: ArrayOptions) -> tuple[MaskedImage, Layout]:
         return result[..., 0] if axis is None else np.moveaxis(result, -1, axis)
 
     pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
-    valid = validity(pixels, alpha, None, *masks)
-    steps = full_spacing(spacing, len(shape))
+    nodata = as_nodata(options.nodata, pixels.dtype)
+    valid = validity(pixels, [alpha, *masks], nodata)
+    if valid is not None and not valid.any():
+        valid = validity(pixels, [alpha, *masks], nodata, dead_bands(pixels))
     image = MaskedImage(
-        pixels, valid, steps, pixels.shape[3] in (1, 3), calibrated=spacing is not None
+        pixels,
+        valid,
+        full_spacing(spacing, len(shape)),
+        visual=pixels.shape[3] in (1, 3),
+        calibrated=spacing is not None,
+        nodata=nodata,
     )
     return image, Layout(shape, picture)

@@ -39,6 +39,7 @@ class RangeSpace:
     name: str
     scale: float = 1.0  # for measurements, the space's units for each of the file's
     offset: tuple[float, ...] = ()  # for measurements, each band's zero
+    nodata: tuple[float, ...] = ()  # for measurements, what is put far from all else
     icc_profile: bytes | None = None
     unit: float = 1.0
     chroma: float = 1.0  # for pictures, the weight of chroma beside lightness
@@ -79,8 +80,12 @@ class RangeSpace:
 
     def _measure(self, pixels: Array, band: int) -> Array:
         with np.errstate(all="ignore"):
-            values: Array = np.subtract(pixels[..., band], self.offset[band], dtype=np.float64)
+            values: Array = np.subtract(
+                pixels[..., band], self.offset[band] if self.offset else 0.0, dtype=np.float64
+            )
             values *= self.scale / self.unit
+            for value in self.nodata:
+                values[pixels[..., band] == value] = np.nan
             # Unlike `clip`, these leave no NaN for compiled code to turn into an index.
             return np.fmin(np.fmax(values.astype(np.float32), -LARGEST_FEATURE), LARGEST_FEATURE)
 

@@ -1,4 +1,4 @@
-"""What is estimated once for a whole image: its range space, its range and its noise."""
+"""What is estimated once for a whole image: what it shows, its range space, and its noise."""
 
 import functools
 import itertools
@@ -8,12 +8,17 @@ import numpy as np
 
 from ..errors import InputError
 from ..runtime.arrays import Array, Box
-from .masked import MaskedImage
+from . import flatness, noise_space
+from .masked import MaskedImage, missing_samples
+from .noise_space import NoiseSpace
+from .sampling import Patches, sample_patches
 from .spaces import RangeSpace
 
-SAMPLE_SIZE = 1 << 16  # pixels
-RUN = 16  # noise is measured along runs of this many pixels
 OUTLIERS = 0.5  # percent at each end of a band's range
+THINNING = 5  # of the sample, where less of it is enough
+HOT_PIXELS = 0.002  # of the samples
+# A dark field's median is under this share of white, and of the way through its own range.
+DARK, DARK_QUANTILES = 0.125, np.array([0.02, 0.5, 0.999])
 LOW_BITS = 1 << 14  # 16-bit colour that stays below this comes from an instrument
 
 
@@ -22,13 +27,22 @@ class ImageStatistics:
         """The frames of one file are measured together, so that they get the same settings."""
         self.image, self.frames = frames[0], frames
 
-    def space(self, name: str | None) -> RangeSpace:
-        """The named range space, or the one that suits the data."""
+    def space(self, name: str | None, relative: bool = False) -> RangeSpace:
+        """The named range space, or the one that suits the data.
+
+        With `relative`, that is one in which black to white is 100, as a user's hr assumes.
+        """
         image = self.image
-        name = name or ("luv" if self.is_picture else "linear")
+        if name is None and relative:
+            name = "luv" if self.is_picture else "linear"
+        elif name is None:
+            name = "noise" if self.is_measurement else "luv"
+        if name == "noise":  # of the channels that `noise_space` makes
+            return RangeSpace(name)
         if name in ("linear", "raw"):
             low, span = self.range
-            return RangeSpace(name, 100 / span if name == "linear" else 1.0, tuple(low.tolist()))
+            scale = 100 / span if name == "linear" else 1.0
+            return RangeSpace(name, scale, tuple(low.tolist()), image.nodata)
         dtype = image.pixels.dtype
         levels = self._in_unit_range if dtype.kind == "f" else dtype in (np.uint8, np.uint16)
         if image.bands not in (1, 3) or not levels:
@@ -40,17 +54,49 @@ class ImageStatistics:
 
     @functools.cached_property
     def is_picture(self) -> bool:
+        """Whether its numbers are levels from black to white."""
         image, dtype = self.image, self.image.pixels.dtype
         if not image.visual or dtype == np.uint8 or image.bands != 3:
             return image.visual and dtype == np.uint8
         if dtype == np.uint16:  # a dark 8-bit picture, widened, is still a picture
-            return self._extremes[1] >= LOW_BITS or not (self._values % 257).any()
-        return dtype.kind == "f" and self._in_unit_range and self._extremes[1] > 1 / 32
+            return self._top >= LOW_BITS or not (self._values % 257).any()
+        return dtype.kind == "f" and self._in_unit_range and self._top > 1 / 32
+
+    @functools.cached_property
+    def is_measurement(self) -> bool:
+        """Whether it is judged against its noise."""
+        if not self.is_picture or (self.image.bands == 1 and not self.is_photo):
+            return True
+        return self._is_dark_field and not self.is_drawing
 
     @property
     def is_photo(self) -> bool:
-        """Whether it shows a framed view, so that its size says how large things in it are."""
-        return self.is_picture and not (self.image.georeferenced or self.image.volume)
+        """Whether it may show a framed view, so that its size says how large things in it are."""
+        image = self.image
+        return self.is_picture and not (image.georeferenced or image.calibrated or image.volume)
+
+    @functools.cached_property
+    def is_drawing(self) -> bool:
+        """Whether, as a picture, it is made of flat colours."""
+        pixels, valid = self.patches
+        return flatness.is_noise_free(RangeSpace.levels(pixels), valid)
+
+    @functools.cached_property
+    def is_anti_aliased(self) -> bool:
+        """Whether, as a drawing, it has blends of its colours along their edges."""
+        pixels, valid = self.patches
+        return flatness.is_anti_aliased(RangeSpace.levels(pixels), valid)
+
+    @functools.cached_property
+    def noise_space(self) -> NoiseSpace:
+        def varies(band: int) -> bool:
+            return bool(self._extremes[0][band] < self._extremes[1][band])
+
+        return noise_space.estimate(self.patches, self.image.nodata, varies)
+
+    @functools.cached_property
+    def patches(self) -> Patches:
+        return sample_patches(self.frames, noise_space.CELL)
 
     @functools.cached_property
     def range(self) -> tuple[Array, float]:
@@ -58,12 +104,12 @@ class ImageStatistics:
         values = self._values.T.astype(np.float64, order="C")
         cut = int(values.shape[1] * OUTLIERS / 100)
         for band in values:
-            if (missing := band == self.image.nodata).any():
+            if (missing := missing_samples(band, self.image.nodata)).any():
                 band[missing] = 0 if missing.all() else np.median(band[~missing])
         values.sort(axis=1)
         low, high = values[:, cut], values[:, -1 - cut]
         with np.errstate(over="ignore"):
-            span = float((high - low).max()) or self._extremes[1] - self._extremes[0] or 1.0
+            span = float((high - low).max()) or self._highest - self._lowest or 1.0
         if not 1e-300 < span < 1e300:
             raise InputError(f"its values span {span:.3g}, which is too extreme to scale")
         return low, span
@@ -72,8 +118,16 @@ class ImageStatistics:
         """A hundredth of the way from black to white, in the units of the space."""
         return self.range[1] / 100 if space.name == "raw" else 1.0
 
+    def highlights(self, space: RangeSpace) -> float:
+        """A picture's highest lightness, but for a few hot pixels."""
+        values = self._values[::THINNING]
+        return _nearly_highest(space.planes(values[None, None], None)[0, 0, 0, : len(values)])
+
     def noise(self, space: RangeSpace) -> Array:
         """Each channel's standard deviation of noise, in the units of the space."""
+        if space.name == "noise":
+            channels = self.noise_space.channels
+            return np.full(channels, self.noise_space.noise / channels**0.5)
         pixels, valid = self._runs
         clipped = [
             (pixels == end).all(axis=(1, 2)) for end in (self._values.min(), self._values.max())
@@ -93,18 +147,45 @@ class ImageStatistics:
         return deviations
 
     @property
+    def _is_dark_field(self) -> bool:
+        """Whether a picture is grey and mostly black, as micrographs and scans of bodies are."""
+        levels = RangeSpace.levels(self._values[::THINNING])
+        if (levels != levels[:, :1]).any():
+            return False
+        ordered = np.sort(levels[:, 0]) / np.iinfo(levels.dtype).max
+        low, median, high = ordered[(len(ordered) * DARK_QUANTILES).astype(int)]
+        return bool(median < DARK and median - low < DARK * (high - low))
+
+    @property
     def _in_unit_range(self) -> bool:
-        return self._extremes[0] >= -1e-3 and self._extremes[1] <= 1 + 1e-3
+        return self._lowest >= -1e-3 and self._highest <= 1 + 1e-3
+
+    @property
+    def _top(self) -> float:
+        """The highest value, but for a few hot pixels."""
+        return _nearly_highest(self._values[~missing_samples(self._values, self.image.nodata)])
+
+    @property
+    def _lowest(self) -> float:
+        return float(np.nan_to_num(np.fmin.reduce(self._extremes[0])))
+
+    @property
+    def _highest(self) -> float:
+        return float(np.nan_to_num(np.fmax.reduce(self._extremes[1])))
 
     @functools.cached_property
-    def _extremes(self) -> tuple[float, float]:
-        ends = []
-        boxes = Box.of(self.image.shape).blocks(1 << 20, width=1 << 20)
+    def _extremes(self) -> tuple[Array, Array]:
+        """Each band's, over the whole image. They are NaN for a band that is missing throughout."""
+        low, high = np.full((2, self.image.bands), np.nan)
+        boxes = Box.of(self.image.shape).blocks(1 << 18, width=1 << 18)
         for frame, box in itertools.product(self.frames, boxes):
             pixels, valid = frame.read(box)
-            values = pixels if valid is None else pixels[valid]
-            ends += [float(values.min()), float(values.max())] if values.size else []
-        return min(ends, default=0.0), max(ends, default=0.0)
+            for band in range(frame.bands):
+                values = pixels[..., band].flatten() if valid is None else pixels[..., band][valid]
+                if len(values := values[~missing_samples(values, frame.nodata)]):
+                    low[band] = np.fmin(low[band], values.min())
+                    high[band] = np.fmax(high[band], values.max())
+        return low, high
 
     @functools.cached_property
     def _values(self) -> Array:
@@ -114,34 +195,9 @@ class ImageStatistics:
     @functools.cached_property
     def _runs(self) -> tuple[Array, Array]:
         """Short runs of pixels, spread evenly over the valid ones, and which pixels are valid."""
-        chosen = _spread(np.arange(len(self.frames)), 16)
-        pixels, valid = zip(*(_sample(self.frames[i], len(chosen)) for i in chosen))
-        return np.concatenate(pixels), np.concatenate(valid)
+        pixels, valid = sample_patches(self.frames, 1)
+        return pixels[:, 0], valid[:, 0]
 
 
-def _sample(image: MaskedImage, frames: int) -> tuple[Array, Array]:
-    depth, height, width = image.shape
-    rows = np.arange(depth * height)
-    if image.valid is not None:
-        used = np.zeros((depth, height), bool)
-        for box in Box.of(image.shape).blocks(1 << 22, width=1 << 22):
-            used[box.slices[:2]] |= image.valid[box.slices].any(axis=2)
-        rows = rows[used.ravel()] if used.any() else rows[:1]
-    rows = _spread(rows, 128 // frames)
-    length = min(RUN, width)
-    starts = np.minimum(np.arange(0, width, length), width - length)
-    columns = starts[:, None] + np.arange(length)
-    runs, masks = [], []
-    for z, y in zip(*np.divmod(rows, height)):
-        pixels, valid = image.read(Box((z, y, 0), (z + 1, y + 1, width)))
-        chosen = columns if valid is None else columns[valid[0, 0][columns].any(axis=1)]
-        chosen = _spread(chosen, SAMPLE_SIZE // RUN // len(rows) // frames)
-        runs.append(pixels[0, 0].take(chosen, axis=0))
-        masks.append(np.ones(chosen.shape, bool) if valid is None else valid[0, 0][chosen])
-    return np.concatenate(runs), np.concatenate(masks)
-
-
-def _spread(items: Array, most: int) -> Array:
-    if len(items) <= most:
-        return items
-    return items[((np.arange(most) + 0.5) * len(items) / most).astype(int)]
+def _nearly_highest(values: Array) -> float:
+    return float(np.sort(values)[-1 - int(len(values) * HOT_PIXELS)]) if len(values) else 0.0

@@ -14,16 +14,26 @@ from ..segmentation import measure
 from ..segmentation.hierarchy.tree import Hierarchy
 from ..segmentation.partition import Partition, Tile, painted
 from ..segmentation.segmented import SegmentedImage
+from .flat_colours import flat_colours
 
 LINE = 255, 235, 0  # yellow shows on dark photos, and a dark halo makes it show on light ones
 
 
-def mean_colours(partition: Partition, image: MaskedImage) -> BlockArray:
-    """Each segment in its mean. Masked pixels stay as they were."""
-    colours = as_samples(measure.means(partition, image), image.pixels.dtype)
+def segment_colours(segmented: SegmentedImage) -> Array:
+    """A row for each label: its mean, or in a drawing its flat colour."""
+    partition, image = segmented.partition, segmented.image
+    means = measure.means(partition, image)
+    return flat_colours(partition, image, means) if segmented.blended else means
+
+
+def mean_colours(segmented: SegmentedImage) -> BlockArray:
+    """Masked pixels and missing samples stay as they were."""
+    partition, image = segmented.partition, segmented.image
+    with np.errstate(invalid="ignore"):  # a band that a segment lacks is put back below
+        colours = as_samples(segment_colours(segmented), image.pixels.dtype)
 
     def part(tile: Tile, colours: Array) -> Array:
-        result = painted(tile, colours)
+        result = image.with_missing_samples(tile.box, painted(tile, colours))
         return result if image.valid is None else restore_masked(result, *image.read(tile.box))
 
     return partition.draw(part, (image.bands,), colours.dtype, colours)

@@ -14,7 +14,7 @@ from .segmented_file import SegmentedFile
 
 def write_mean(path: Path, file: SegmentedFile) -> None:
     frames = [
-        frame._replace(pixels=pictures.mean_colours(segmented.partition, segmented.image))
+        frame._replace(pixels=pictures.mean_colours(segmented))
         for segmented, frame in zip(file.frames, file.original.frames)
     ]
     formats.write(path, replace(file.original, frames=frames))

@@ -8,7 +8,7 @@ import shapely
 from ..files.colours import to_srgb
 from ..image.display import Display
 from ..image.statistics import ImageStatistics
-from ..segmentation import measure
+from .pictures import segment_colours
 from .polygons import polygons
 from .segmented_file import SegmentedFile
 
@@ -18,7 +18,7 @@ SMOOTHING = 1.1  # pixels; enough to turn a staircase into a slope
 def write_svg(path: Path, file: SegmentedFile) -> None:
     (segmented,) = file.frames
     partition, icc_profile = segmented.partition, file.original.metadata.icc_profile
-    colours = Display(ImageStatistics(segmented.image))(measure.means(partition, segmented.image))
+    colours = Display(ImageStatistics(segmented.image))(segment_colours(segmented))
     if icc_profile and icc_profile[16:20] == b"RGB ":
         colours = to_srgb(colours, icc_profile, "rgb")
     shapes = np.empty(partition.count, object)

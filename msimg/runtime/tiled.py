@@ -50,10 +50,10 @@ class TiledWorkspace(Workspace):
     def empty(self, shape: Ints, dtype: Any) -> BlockArray:
         return disk.empty(self.folder, shape, dtype)
 
-    def table(self, rows: int, columns: int) -> Array:
+    def table(self, rows: int, columns: int, dtype: Any) -> Array:
         # Mapped from a file, so that the system can page it out when memory is short.
         path, shape = disk.new_name(self.folder), (max(rows, 1), columns)
-        return np.asarray(np.memmap(path, np.float32, "w+", shape=shape))[:rows]
+        return np.asarray(np.memmap(path, dtype, "w+", shape=shape))[:rows]
 
     def hold(self, array: Array) -> BlockArray:
         copy = self.empty(array.shape, array.dtype)

@@ -73,9 +73,9 @@ class Workspace:
     def empty(self, shape: Ints, dtype: Any) -> BlockArray:
         return np.empty(shape, dtype)
 
-    def table(self, rows: int, columns: int) -> Array:
-        """Room for a table of float32 that one process will read in any order."""
-        return np.empty((rows, columns), np.float32)
+    def table(self, rows: int, columns: int, dtype: Any) -> Array:
+        """An empty table that one process will read in any order."""
+        return np.empty((rows, columns), dtype)
 
     def hold(self, array: Array) -> BlockArray:
         """An array from this process, where tiles can read it."""

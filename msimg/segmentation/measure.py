@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..image.masked import MaskedImage
+from ..image.masked import MaskedImage, missing_samples
 from ..image.spaces import unrolled
 from ..runtime.arrays import Array, Extent
 from . import moments
@@ -14,9 +14,10 @@ from .partition import Partition, Tile
 
 
 def means(partition: Partition, image: MaskedImage) -> Array:
-    if image.pixels.dtype.kind == "f" or image.pixels.dtype.itemsize > 4:
-        areas = _reduce(partition, np.add, _areas)
-        return _moment(partition, image, areas, np.zeros((len(areas), image.bands)), square=False)
+    """Missing samples are left out. Where a segment has no others in a band, its mean is NaN."""
+    dtype = image.pixels.dtype
+    if dtype.kind == "f" or dtype.itemsize > 4 or image.may_lack_samples:
+        return _moment(partition, image, np.zeros((partition.count + 1, image.bands)), square=False)
 
     def add_values(tile: Tile) -> Array:
         sums = np.zeros((len(tile.labels), 1 + image.bands), np.int64)
@@ -40,7 +41,7 @@ def table(partition: Partition, image: MaskedImage, volume: bool) -> dict[str, A
 
     sums = _reduce(partition, [np.add] * LOWEST + [np.maximum] * (COLUMNS - LOWEST), add_geometry)
     centres = means(partition, image)
-    deviations = _moment(partition, image, sums[:, :1], centres, square=True)
+    deviations = _moment(partition, image, centres, square=True)
     sums, axes = sums[1:], list(enumerate("zyx"))[0 if volume else 1 :]
     columns = {"label": np.arange(1, partition.count + 1), "area": sums[:, AREA]}
     columns |= {f"centroid_{name}": sums[:, PLACE + i] / sums[:, AREA] for i, name in axes}
@@ -56,14 +57,17 @@ def table(partition: Partition, image: MaskedImage, volume: bool) -> dict[str, A
     return columns | {f"std_{band + 1}": deviations[1:, band] for band in range(image.bands)}
 
 
-def _moment(
-    partition: Partition, image: MaskedImage, areas: Array, centres: Array, square: bool
-) -> Array:
+def _moment(partition: Partition, image: MaskedImage, centres: Array, square: bool) -> Array:
     """The mean distance from the centres, or its root mean square.
 
     A sum of floats depends on its order, and so on the tiles. These are summed in a fixed point
     chosen for each segment, so that an outlier elsewhere costs no precision.
     """
+
+    def count_samples(tile: Tile) -> Array:
+        counts = np.zeros((len(tile.labels), image.bands), np.int64)
+        moments.count_samples(tile.rows.get(), _pixels(image, tile), counts)
+        return counts
 
     def find_peaks(tile: Tile, centres: Array) -> Array:
         peaks = np.zeros_like(centres)
@@ -78,21 +82,21 @@ def _moment(
         )
         return sums
 
+    counts = _reduce(partition, np.add, count_samples)
     peaks = _reduce(partition, np.maximum, find_peaks, centres)
     peaks[peaks <= 0] = 1
-    gains = 2.0 ** (62 - np.frexp(areas[:, 0])[1])
+    gains = 2.0 ** (62 - np.frexp(counts.max(axis=1))[1])
     sums = _reduce(partition, np.add, add_powers, centres, peaks, gains)
-    mean = sums / np.maximum(areas, 1) / gains[:, None]
+    mean = sums / np.where(counts, counts, np.nan) / gains[:, None]
     result: Array = peaks * (np.sqrt(mean) if square else mean)
     return result
 
 
-def _areas(tile: Tile) -> Array:
-    return np.bincount(tile.core(tile.rows.get()).ravel(), minlength=len(tile.labels))[:, None]
-
-
 def _pixels(image: MaskedImage, tile: Tile) -> Array:
+    """In a type that compiled code takes, with NaN for missing samples."""
     pixels = image.pixels[tile.box.slices]
+    if image.may_lack_samples and (missing := missing_samples(pixels, image.nodata)).any():
+        return np.where(missing, np.nan, np.ascontiguousarray(pixels, np.float64))
     wide = pixels.dtype == np.float16 or pixels.dtype.itemsize > 4
     return np.ascontiguousarray(pixels, np.float64 if wide else None)
 

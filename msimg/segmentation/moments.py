@@ -1,5 +1,7 @@
 """Measurements of the regions in one tile. All are integers, or maxima, so tiles add exactly."""
 
+import math
+
 from ..runtime.arrays import Array, Extent
 from ..runtime.jit import compiled
 from ..runtime.jit.lanes import unsigned
@@ -21,6 +23,16 @@ def add_values(rows: Array, pixels: Array, sums: Array, channels: int) -> None:
 
 
 @compiled
+def count_samples(rows: Array, pixels: Array, counts: Array) -> None:
+    """In each band, those that are not NaN. The next two loops pass over NaN too."""
+    for z in range(pixels.shape[0]):
+        for y in range(pixels.shape[1]):
+            for x in range(pixels.shape[2]):
+                for c in range(pixels.shape[3]):
+                    counts[unsigned(rows[z, y, x]), c] += not math.isnan(pixels[z, y, x, c])
+
+
+@compiled
 def find_peaks(rows: Array, pixels: Array, centres: Array, peaks: Array) -> None:
     """The largest distance of each band from its centre."""
     for z in range(pixels.shape[0]):
@@ -28,7 +40,8 @@ def find_peaks(rows: Array, pixels: Array, centres: Array, peaks: Array) -> None
             for x in range(pixels.shape[2]):
                 row = unsigned(rows[z, y, x])
                 for c in range(pixels.shape[3] if row else 0):
-                    peaks[row, c] = max(peaks[row, c], abs(pixels[z, y, x, c] - centres[row, c]))
+                    distance = abs(pixels[z, y, x, c] - centres[row, c])
+                    peaks[row, c] = distance if distance > peaks[row, c] else peaks[row, c]
 
 
 @compiled
@@ -42,7 +55,8 @@ def add_powers(
                 row = unsigned(rows[z, y, x])
                 for c in range(pixels.shape[3] if row else 0):
                     part = (pixels[z, y, x, c] - centres[row, c]) / peaks[row, c]
-                    sums[row, c] += int((part * part if square else part) * gains[row])
+                    if not math.isnan(part):
+                        sums[row, c] += int((part * part if square else part) * gains[row])
 
 
 @compiled

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import OptionError
-from ..filtering.settings import FilterSettings, resolve
+from ..filtering.settings import FilterSettings, comparable, range_space, resolve
 from ..image.masked import MaskedImage
 from ..image.statistics import ImageStatistics
-from ..options import Options, detail_level
+from ..options import USUAL_MIN_SIZE, Options, detail_level
 from ..runtime.workspace import Workspace
 from .classical.merging import TEXTBOOK, mode_regions
-from .hierarchy.starts import start
+from .classical.rounds import Smallness
+from .hierarchy.starts import Start
 from .hierarchy.tree import Hierarchy
 from .partition import Partition
 
@@ -22,6 +23,7 @@ class SegmentedImage:
     partition: Partition
     regions: Partition  # the finest level
     hierarchy: Hierarchy | None
+    blended: bool = False  # whether it is a drawing whose flat colours blend along their edges
 
     def cut(self, detail: str | float | None, segments: int | None) -> "SegmentedImage":
         """Another level of the same hierarchy."""
@@ -43,7 +45,7 @@ class SegmentedImage:
             "rule": "hierarchy" if self.hierarchy else "textbook",
             **self.settings.as_dict(),
         }
-        settings["min_size"] = int(options.min_size)
+        settings["min_size"] = int(options.min_size or 0)
         if self.hierarchy:
             settings |= {
                 "detail": options.detail,
@@ -57,10 +59,27 @@ def segment_image(
     image: MaskedImage, statistics: ImageStatistics, options: Options, workspace: Workspace
 ) -> SegmentedImage:
     if options.textbook:
-        settings = resolve(statistics, options)
-        regions = mode_regions(image, settings, TEXTBOOK, options.min_size, workspace)
+        min_size = USUAL_MIN_SIZE if options.min_size is None else options.min_size
+        settings = resolve(statistics, replace(options, min_size=min_size))
+        compared = comparable(image, statistics, settings.space, workspace)
+        regions = mode_regions(compared, settings, TEXTBOOK, Smallness(min_size), workspace)
         return SegmentedImage(image, settings, regions, regions, None)
-    settings, regions, evidence, model = start(image, statistics, options, workspace)
-    whole = SegmentedImage(image, settings, regions, regions, Hierarchy.build(evidence, model))
+    settings, regions, evidence, cost = start(image, statistics, options, workspace)
+    blended = settings.space.perceptual and statistics.is_drawing and statistics.is_anti_aliased
+    whole = SegmentedImage(
+        image, settings, regions, regions, Hierarchy.build(evidence, cost), blended
+    )
     unlimited = options.soft and options.detail is None and options.segments is None
     return whole.cut(1.0 if unlimited else options.detail, options.segments)
+
+
+def start(
+    image: MaskedImage, statistics: ImageStatistics, options: Options, workspace: Workspace
+) -> Start:
+    """The fitted cost knows flat pictures of the world. All else is judged against its noise."""
+    picture = range_space(statistics, options).perceptual and not image.volume
+    if picture and not statistics.is_drawing:
+        from .hierarchy.photos.start import start
+    else:
+        from .hierarchy.measurements.start import start
+    return start(image, statistics, options, workspace)

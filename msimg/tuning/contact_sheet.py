@@ -31,13 +31,15 @@ def contact_sheet(tuning: Tuning, title: str) -> Array:
     pen, show = ImageDraw.Draw(sheet), Display(ImageStatistics(image))
     pen.font = ImageFont.load_default(15)
     pen.text((GAP, 12), title, INK, ImageFont.load_default(17))
-    for (hs, hr), partition in tuning.shown.items():
+    for (hs, hr), segmented in tuning.shown.items():
         left, upper = GAP + across * tuning.columns.index(hr), 44 + down * tuning.rows.index(hs)
         middle = np.s_[image.shape[0] // 2 : image.shape[0] // 2 + 1,]
-        picture = Image.fromarray(show(pictures.mean_colours(partition, image)[middle])[0])
+        picture = Image.fromarray(show(pictures.mean_colours(segmented)[middle])[0])
         method = Image.Resampling.NEAREST if size[0] > picture.width else Image.Resampling.LANCZOS
         sheet.paste(picture.resize(size, method), (left, upper + CAPTION))
-        pen.text((left, upper + 3), f"hs {hs:g}, hr {hr:g}: {partition.count} segments", INK)
+        pen.text(
+            (left, upper + 3), f"hs {hs:g}, hr {hr:g}: {segmented.partition.count} segments", INK
+        )
     _chart(pen, tuning, 70, top + 30, width - 110, top + CHART - 50)
     return np.asarray(sheet)
 

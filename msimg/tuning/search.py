@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..clustering.stability import Run, stable_run
-from ..filtering.settings import resolve, rounded
+from ..filtering.settings import comparable, resolve, rounded
 from ..image.masked import MaskedImage
 from ..image.statistics import ImageStatistics
-from ..options import Options
+from ..options import USUAL_MIN_SIZE, Options
 from ..runtime import threads
 from ..runtime.arrays import Array, Box
 from ..runtime.workspace import Workspace
 from ..segmentation.classical.merging import TEXTBOOK, mode_regions
-from ..segmentation.partition import Partition
+from ..segmentation.classical.rounds import Smallness
+from ..segmentation.segmented import SegmentedImage
 
 SAMPLE = 160_000  # pixels
 STEPS = 2.0 ** (np.arange(-6, 8) / 3)  # the series of hr, as multiples of the automatic one
@@ -30,7 +31,7 @@ class Tuning:
     columns: list[float]  # the hr to show
     series: list[float]  # the hr that were counted
     counts: Array  # (row, series)
-    shown: dict[tuple[float, float], Partition]
+    shown: dict[tuple[float, float], SegmentedImage]
     row: int
     run: Run | None  # in that row
     hs: float
@@ -43,21 +44,27 @@ def tune(
     hs: Sequence[float] | None,
     hr: Sequence[float] | None,
 ) -> Tuning:
-    usual = resolve(statistics, options)
+    # The flags that are recommended give hr, so the space is the one that an hr implies.
+    usual = resolve(
+        statistics, replace(options, space=statistics.space(options.space, relative=True).name)
+    )
     image, step, sampling = _sample(statistics)
     spread = (1, 1.5) if image.volume else (0.5, 1, 2)
     rows = sorted(set(hs or [rounded(usual.hs * step * factor) for factor in spread]))
     columns = sorted(set(hr or [rounded(usual.hr * factor) for factor in (0.5, 1, 2, 4)]))
     series = sorted({*columns, *(rounded(usual.hr * factor) for factor in STEPS)})
-    min_size = max(options.min_size // step**2, min(options.min_size, 4))
+    min_size = USUAL_MIN_SIZE if options.min_size is None else options.min_size
+    min_size = max(min_size // step**2, min(min_size, 4))
+    compared = comparable(image, statistics, usual.space, Workspace())
 
-    def segments(hs: float, hr: float) -> Partition:
+    def segments(hs: float, hr: float) -> SegmentedImage:
         settings = replace(usual, hs=hs / step, hr=hr, space=replace(usual.space, unit=hr))
-        return mode_regions(image, settings, TEXTBOOK, min_size, Workspace())
+        regions = mode_regions(compared, settings, TEXTBOOK, Smallness(min_size), Workspace())
+        return SegmentedImage(image, settings, regions, regions, None)
 
     grid = [(hs, hr) for hs in rows for hr in series]
     results = dict(zip(grid, threads.each(segments, *zip(*grid))))
-    counts = np.reshape([results[pair].count for pair in grid], (len(rows), -1))
+    counts = np.reshape([results[pair].partition.count for pair in grid], (len(rows), -1))
     # One segment says nothing, and nor do specks, whose number only the minimum size limits.
     valid = image.size if image.valid is None else np.count_nonzero(image.valid[()])
     trivial = (counts <= 1) | (counts > valid / (8 * max(min_size, 4)))

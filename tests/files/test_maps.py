@@ -9,6 +9,8 @@ import rasterio
 import rasterio.shutil
 import tifffile
 
+from .. import naive
+
 from ..scenes import five_regions, quantise, sample
 from .test_formats import labels_of, write_map
 
@@ -50,7 +52,7 @@ def test_a_band_that_is_missing_in_places_stays_missing(run):
     bands = VALUES.astype(np.int16)
     bands[1, :4, :20] = -9999
     write_map("a.tif", bands, nodata=-9999)
-    settings = json.loads(run("filter", "a.tif", "--json").stdout)["settings"]
+    settings = json.loads(run("filter", "a.tif", "--hr", 8, "--json").stdout)["settings"]
     assert settings["scale"] > 100 / 255
     with rasterio.open("a_filtered.tif") as result:
         assert np.array_equal(result.read() == -9999, bands == -9999)
@@ -105,4 +107,5 @@ def test_an_infrared_band_is_not_alpha(run):
 
 def test_values_too_extreme_to_scale_are_refused(run):
     np.save("a.npy", np.where(VALID, 1.7e308, -1.7e308))
-    assert "extreme" in run("segment", "a.npy", status=1).stderr
+    assert "extreme" in run("segment", "a.npy", "--hr", 8, status=1).stderr
+    assert naive.agreement(labels_of(run, "a.npy"), VALID) == 1 < labels_of(run, "a.npy").max()

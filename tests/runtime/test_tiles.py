@@ -24,6 +24,7 @@ from msimg.runtime.workspace import Workspace
 from msimg.segmentation import measure
 from msimg.segmentation.segmented import segment_image
 
+from ..known_answers import DRAWINGS, MEASUREMENTS
 from ..scenes import five_regions, holes, patches, quantise, sample
 
 
@@ -32,7 +33,7 @@ def everything(image, mask, options, tile):
     statistics, workspace = ImageStatistics(scene), Workspace(tile=tile)
     segments = segment_image(scene, statistics, options, workspace)
     table = measure.table(segments.partition, scene, scene.volume)
-    smooth = filter_image(scene, resolve(statistics, options), workspace)
+    smooth = filter_image(scene, statistics, resolve(statistics, options), workspace)
     return smooth, segments.partition.labels(), pictures.edges(segments), *table.values()
 
 
@@ -52,6 +53,14 @@ def test_tiled_equals_whole(seed, rule):
         everything(image, mask, options, tile) for tile in (None, int(rng.integers(9, 40)))
     )
     assert all(map(np.array_equal, whole, tiled))
+
+
+@pytest.mark.parametrize("name", [*MEASUREMENTS, *DRAWINGS])
+def test_tiled_equals_whole_for_every_kind_of_scene(name):
+    image = MEASUREMENTS[name](0).pixels if name in MEASUREMENTS else DRAWINGS[name]().pixels
+    whole, tiled = (everything(np.atleast_3d(image), None, Options(), t) for t in (None, 53))
+    for expected, found in zip(whole, tiled):
+        np.testing.assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("fast", [False, True])

@@ -1,5 +1,7 @@
 """The compiled loops over regions against slow references."""
 
+import json
+
 import numpy as np
 import pytest
 import shapely
@@ -11,13 +13,20 @@ from msimg.image.spaces import RangeSpace, empty_planes
 from msimg.image.statistics import ImageStatistics
 from msimg.options import Options
 from msimg.outputs import polygons
+from msimg.runtime.arrays import Box
+from msimg.runtime.jit import compiled
 from msimg.runtime.workspace import Workspace
 from msimg.segmentation.classical.labelling import ABOVE, BEHIND, LEFT, PRESENT
 from msimg.segmentation.classical.merging import linked_regions
-from msimg.segmentation.hierarchy import cost
-from msimg.segmentation.hierarchy.padded_block import PaddedBlock
-from msimg.segmentation.hierarchy.starts import start
-from msimg.segmentation.hierarchy.sums import LENGTH, NORMAL, PERIMETER, SIZE, Evidence
+from msimg.segmentation.classical.rounds import Smallness
+from msimg.segmentation.hierarchy.border_sums import CUES, LENGTH, NORMAL
+from msimg.segmentation.hierarchy.evidence import PERIMETER, SIZE, Evidence
+from msimg.segmentation.hierarchy.photos import network
+from msimg.segmentation.hierarchy.photos.cost import list_inputs, merge_cost
+from msimg.segmentation.hierarchy.photos.network import log_odds
+from msimg.segmentation.hierarchy.photos.padded_block import PaddedBlock
+from msimg.segmentation.hierarchy.photos.start import start
+from msimg.segmentation.hierarchy.photos.terms import Terms
 from msimg.segmentation.hierarchy.tree import GROWTH, Hierarchy
 
 from .. import naive
@@ -35,7 +44,9 @@ def regions_of(classes, values, joins=(), min_size=1, tile=None):
         )
         return ((links | PRESENT) * (part > 0)).astype(np.uint8), planes
 
-    return linked_regions(link, (*classes.shape, 1), joins, min_size, Workspace(tile=tile))
+    return linked_regions(
+        link, (*classes.shape, 1), joins, Smallness(min_size), Workspace(tile=tile)
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -65,17 +76,44 @@ def test_polygons_are_valid_share_borders_and_give_the_labels_back(seed, monkeyp
 def test_a_masked_blur_matches_scipy():
     image, mask = patches((40, 50), 1)[..., 0], holes((40, 50))
     scene, _ = from_array(image, ArrayOptions(mask=mask))
-    from msimg.runtime.arrays import Box
-
-    field = PaddedBlock(
-        scene, RangeSpace("raw", offset=(0.0,)), 1.0, Box((0, 5, 0), (1, 30, 50)), True
-    )
+    field = PaddedBlock(scene, RangeSpace("raw", offset=(0.0,)), 1.0, Box((0, 5, 0), (1, 30, 50)))
     blurred = [
         ndimage.gaussian_filter(a, 2.5, mode="constant", radius=6)
         for a in (image * mask, 1.0 * mask)
     ]
     np.testing.assert_allclose(
         field.crop(field.blur(field.values, 2.5)[0])[0], np.divide(*blurred)[5:30], rtol=1e-4
+    )
+
+
+@compiled
+def list_costs(evidence, model, costs):
+    regions, pairs, borders = evidence
+    for i in range(len(pairs)):
+        costs[i] = merge_cost(regions, pairs[i, 0], pairs[i, 1], borders[i], model)
+
+
+@compiled
+def list_odds(fitted, inputs, odds):
+    for i in range(len(odds)):
+        odds[i] = log_odds(fitted, inputs[i])
+
+
+def test_the_compiled_network_is_the_one_in_its_file():
+    image, _ = from_array(sample("chelsea")[60:130, 120:220], ArrayOptions())
+    _, _, evidence, cost = start(image, ImageStatistics(image), Options(), Workspace())
+    inputs = np.zeros((len(evidence.pairs), network.INPUTS), np.float32)
+    odds = np.empty(len(inputs), np.float32)
+    list_inputs(evidence, cost.model, inputs)
+    list_odds(cost.model.network, inputs, odds)
+    fitted = json.loads(network.WEIGHTS.read_text())
+    units = fitted["biases"] + sum(
+        np.outer(values - fitted["terms"][name]["mean"], fitted["terms"][name]["weights"])
+        for name, values in zip(Terms._fields, inputs.T)
+    )
+    assert odds.std() > 0.3
+    np.testing.assert_allclose(
+        odds, np.maximum(units, 0) @ fitted["output"] + fitted["constant"], atol=1e-3
     )
 
 
@@ -86,31 +124,29 @@ def obvious_merges(evidence, model):
     while borders:
         pairs, sums = np.array(list(borders), np.int32), np.array(list(borders.values()))
         costs = np.empty(len(pairs), np.float32)
-        cost.list_costs(
-            Evidence(regions, pairs, sums), model, np.ones(cost.TERM_COUNT, np.float32), costs, 3
-        )
+        list_costs(Evidence(regions, pairs, sums), model, costs)
         a, b = pairs[costs.argmin()].tolist()
         regions[a] += regions[b]
         regions[a, PERIMETER] -= 2 * borders.pop((a, b))[LENGTH]
         owner = np.where(owner == b, a, owner)
         for pair in [pair for pair in borders if b in pair]:
             border, moved = borders.pop(pair), [a if end == b else end for end in pair]
-            border[NORMAL:] *= 1 if moved[0] < moved[1] else -1
+            border[NORMAL:CUES] *= 1 if moved[0] < moved[1] else -1
             borders[min(moved), max(moved)] = borders.get((min(moved), max(moved)), 0) + border
         yield owner
 
 
 def test_scoring_lazily_is_close_to_scoring_afresh_which_is_greedy():
     image, _ = from_array(sample("chelsea")[60:130, 120:220], ArrayOptions())
-    _, _, evidence, model = start(image, ImageStatistics(image), Options(hs=4), Workspace())
+    _, _, evidence, cost = start(image, ImageStatistics(image), Options(hs=4), Workspace())
     afresh, lazy = (
-        Hierarchy.build(Evidence(*(table.copy() for table in evidence)), model, growth)
+        Hierarchy.build(Evidence(*(table.copy() for table in evidence)), cost, growth)
         for growth in (1.0, GROWTH)
     )
     # Heights reorder the merges, so compare the sets that the two ever form.
     expected = {
         frozenset(np.flatnonzero(owner == name))
-        for owner in obvious_merges(evidence, model)
+        for owner in obvious_merges(evidence, cost.model)
         for name in set(owner)
     }
     for merges in range(1, len(afresh.children) + 1):

@@ -1,133 +1,191 @@
-"""Fit the hierarchy's weights to labelled photos, and rewrite their file.
+"""Fit the photo hierarchy's network to labelled photos, and rewrite its weights.json.
 
     python -m tests.training.fit_weights FOLDER
 
-Borders are sampled from all levels of the current weights' hierarchies, and a logistic regression
-predicts the share of people who keep their two sides apart. That is repeated, since the weights
-decide which borders arise. Last, the constant puts the best scores at height 0, the coarse level.
+Borders are sampled from all levels of each photo's hierarchy, and the network learns the share of
+people who keep their two sides apart. That is repeated, since the network decides which borders
+arise; the first round has none. Last, the constant puts the best scores at the coarse level.
 """
 
+import json
 import sys
-from pathlib import Path
 
 import numpy as np
-from skimage.color import rgb2gray
+from PIL import Image
+from scipy import sparse
 
 from msimg.image.masked import ArrayOptions, from_array
 from msimg.image.statistics import ImageStatistics
 from msimg.options import Options
 from msimg.runtime import threads
 from msimg.runtime.workspace import Workspace
-from msimg.segmentation.hierarchy import cost, weights
-from msimg.segmentation.hierarchy.cost import TERMS
-from msimg.segmentation.hierarchy.starts import start
-from msimg.segmentation.hierarchy.sums import LENGTH, NORMAL, PERIMETER, SIZE, Evidence
+from msimg.segmentation.hierarchy.border_sums import CUES, LENGTH, NORMAL
+from msimg.segmentation.hierarchy.evidence import PERIMETER, Evidence
+from msimg.segmentation.hierarchy.levels import COARSE
+from msimg.segmentation.hierarchy.photos import cost, network
+from msimg.segmentation.hierarchy.photos.start import start
+from msimg.segmentation.hierarchy.photos.terms import Terms
 from msimg.segmentation.hierarchy.tree import Hierarchy
 
-from . import labelled
+from . import descent, labelled
 
-LEVELS = 2000, 500, 250, 120, 60, 30, 15, 8, 4  # segments
-CONSTANT = TERMS.index("constant")
+LEVELS = 2000, 700, 300, 150, 80, 50, 30, 20, 12, 8, 5, 3  # segments
+ROUNDS, EPOCHS = 4, 5
+FULL_LENGTH = 150  # pixels; a shorter border matters in proportion
+LEAST_CHANCE = 0.1  # of being sampled
 
 
 class Example:
     def __init__(self, photo, truths):
-        scene, _ = from_array(photo, ArrayOptions())
-        _, regions, self.evidence, self.model = start(
-            scene, ImageStatistics(scene), Options(), Workspace()
+        image, _ = from_array(photo, ArrayOptions())
+        _, regions, self.evidence, self.cost = start(
+            image, ImageStatistics(image), Options(space="luv"), Workspace()
         )
-        self.channels = scene.bands
         self.overlaps = [labelled.overlaps(regions.labels(), truth) for truth in truths]
 
-    def hierarchy(self, vector):
+    def hierarchy(self, fitted):
+        model = self.cost.model._replace(network=network.as_network(fitted, framed=True))
         copy = Evidence(*(table.copy() for table in self.evidence))
-        return Hierarchy.build(copy, self.model._replace(weights=vector.astype(np.float32)))
+        return Hierarchy.build(copy, self.cost._replace(model=model))
 
-    def samples(self, vector):
-        """For borders at each level: their terms, the answer, and how much each matters."""
-        hierarchy, rows = self.hierarchy(vector), []
+    def samples(self, fitted, seed):
+        """For some borders at each level: their inputs, the answer, and how much each matters."""
+        hierarchy, rng, rows = self.hierarchy(fitted), np.random.default_rng(seed), []
+        evidence, overlaps, earlier = self.evidence, self.overlaps, None
         for level in LEVELS:
             labels = hierarchy.cut(hierarchy.merges_for(level))
-            regions, pairs, borders = contracted(self.evidence, labels)
-            terms = np.ones((len(pairs), len(TERMS)), np.float32)
-            cost.list_terms(regions, pairs, borders, self.model, terms, self.channels)
-            owners = np.array([summed(table, labels).argmax(axis=1) for table in self.overlaps])
-            apart = (owners[:, pairs[:, 0]] != owners[:, pairs[:, 1]]).mean(axis=0)
-            matter = np.minimum(regions[pairs, SIZE].min(axis=1) / 1500, 1)
-            rows.append(np.column_stack([np.log(terms), apart, matter]))
-        return np.concatenate(rows)
+            step = labels if earlier is None else labels[np.unique(earlier, return_index=True)[1]]
+            evidence, earlier = contracted(evidence, step), labels
+            overlaps = [summed(table, step) for table in overlaps]
+            importance = np.minimum(evidence.borders[:, LENGTH] / FULL_LENGTH, 1)
+            chance = importance.clip(LEAST_CHANCE)
+            chosen = rng.random(len(chance)) < chance
+            pairs = evidence.pairs[chosen]
+            inputs = np.zeros((len(pairs), network.INPUTS), np.float32)
+            cost.list_inputs(
+                Evidence(evidence.regions, pairs, evidence.borders[chosen]), self.cost.model, inputs
+            )
+            apart = np.mean([apartness(table, pairs) for table in overlaps], axis=0)
+            rows.append(
+                np.column_stack(
+                    [inputs[:, : network.TERM_COUNT], apart, (importance / chance)[chosen]]
+                )
+            )
+        return np.concatenate(rows).astype(np.float32)
+
+
+def apartness(overlaps, pairs):
+    """For one person, from 0 to 1: half for different main segments, half for all that differs."""
+    first, second = (overlaps / overlaps.sum(axis=1, keepdims=True).clip(1))[pairs.T]
+    return (first.argmax(axis=1) != second.argmax(axis=1)) / 2 + abs(first - second).sum(axis=1) / 4
 
 
 def summed(table, labels):
-    return np.column_stack([np.bincount(labels, column) for column in table.T])
+    ones = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    return ones @ table
 
 
 def contracted(evidence, labels):
     """The evidence about merged regions."""
     pairs, borders = labels[evidence.pairs], evidence.borders.copy()
-    borders[pairs[:, 0] > pairs[:, 1], NORMAL:] *= -1
+    borders[pairs[:, 0] > pairs[:, 1], NORMAL:CUES] *= -1
     pairs.sort(axis=1)
     between = pairs[:, 0] != pairs[:, 1]
-    pairs, which = np.unique(pairs[between], axis=0, return_inverse=True)
+    keys, which = np.unique(pairs[between] @ [len(labels), 1], return_inverse=True)
+    pairs = np.stack(np.divmod(keys, len(labels)), axis=1).astype(np.int32)
     regions, borders = summed(evidence.regions, labels), summed(borders[between], which)
     regions[:, PERIMETER] = np.bincount(pairs.ravel(), borders[:, LENGTH].repeat(2), len(regions))
-    return regions.astype(np.float32), np.ascontiguousarray(pairs), borders.astype(np.float32)
+    return Evidence(regions.astype(np.float32), pairs, borders.astype(np.float32))
 
 
-def regress(rows, ridge=20):
-    terms, answer, matter = rows[:, :-2], rows[:, -2], rows[:, -1]
-    centre = np.average(terms, axis=0, weights=matter) * (np.arange(len(TERMS)) != CONSTANT)
-    terms, vector = terms - centre, np.zeros(len(TERMS))
-    for _ in range(8):  # Newton's method
-        chance = 1 / (1 + np.exp(-terms @ vector))
-        curvature = (terms.T * (matter * chance * (1 - chance))) @ terms + ridge * np.eye(
-            len(TERMS)
-        )
-        vector += np.linalg.solve(
-            curvature, terms.T @ (matter * (answer - chance)) - ridge * vector
-        )
-    vector[CONSTANT] -= centre @ vector
-    return vector
+def as_fitted(means, hidden, biases, output, constant):
+    """In the form of weights.json."""
+
+    def short(values):
+        return np.round(np.array(values, float), 4).tolist()
+
+    terms = {
+        name: {"mean": short(mean), "weights": short(row)}
+        for name, mean, row in zip(Terms._fields, means, hidden)
+    }
+    return {
+        "terms": terms,
+        "biases": short(biases),
+        "output": short(output),
+        "constant": short(constant),
+    }
 
 
-def best_level(examples, vector):
-    """The height that is best by all three scores, and the scores there."""
-    heights, hierarchies = np.arange(-0.8, 1.1, 0.1), [e.hierarchy(vector) for e in examples]
-    scores = []
-    for height in heights:
-        cuts = [h.cut(np.searchsorted(h.heights, height)) for h in hierarchies]
-        tables = [[summed(t, cut) for t in e.overlaps] for e, cut in zip(examples, cuts)]
-        scores.append(labelled.scores(tables))
-    smooth = np.array([np.convolve(score, np.ones(5) / 5, "valid") for score in zip(*scores)])
-    best = np.argmax([1, 0.5, -0.15] @ smooth)
+def unfitted():
+    terms, units = network.TERM_COUNT, np.zeros(network.UNITS)
+    return as_fitted(np.zeros(terms), [units] * terms, units, units, -20)
+
+
+def scores_by_height(examples, fitted, heights):
+    def tables(example):
+        tree = example.hierarchy(fitted)
+        cuts = [tree.cut(np.searchsorted(tree.heights, height)) for height in heights]
+        return [[summed(table, cut) for table in example.overlaps] for cut in cuts]
+
+    return np.array([labelled.scores(level) for level in zip(*threads.each(tables, examples))])
+
+
+def best_height(examples, fitted):
+    """By all three scores, each smoothed over neighbouring heights; and the scores there."""
+    heights = COARSE + np.arange(-0.6, 1.1, 0.1)
+    scores = scores_by_height(examples, fitted, heights)
+    smooth = np.array([np.convolve(score, np.ones(5) / 5, "valid") for score in scores.T])
+    best = np.argmax([1, 1, -0.15] @ smooth)
     return heights[best + 2], smooth[:, best]
 
 
-def fit(photos, known):
-    clean = threads.each(Example, *zip(*photos))
-    rough = [
-        (labelled.noisy(photo, i, 4 + i % 11), truths) for i, (photo, truths) in enumerate(photos)
-    ]
-    examples = clean + threads.each(Example, *zip(*rough))
-    vector = np.array([known.get(term, 0.0) for term in TERMS])
-    for _ in range(2):
-        vector = regress(np.concatenate([example.samples(vector) for example in examples]))
-    height, scores = best_level(clean, vector)
+def variants(number, photo, truths):
+    """Other forms in which users bring such a photo."""
+    grey = np.asarray(Image.fromarray(photo).convert("L"))
+    yield labelled.noisy(photo, number, 3 + number % 12), truths
+    yield labelled.noisy(grey, number, number % 4 * 2), truths
+    for zoom in 0.75, 1.25:
+        size = round(zoom * photo.shape[1]), round(zoom * photo.shape[0])
+        resized = [
+            np.asarray(Image.fromarray(t).resize(size, Image.NEAREST))[:, ::-1] for t in truths
+        ]
+        yield np.asarray(Image.fromarray(photo).resize(size, Image.LANCZOS))[:, ::-1], resized
+
+
+def fit(clean, varied):
+    examples, fitted, rounds = clean + varied, unfitted(), []
+    for number in range(ROUNDS):
+        seeds = [(number, i) for i in range(len(examples))]
+        rounds.append(
+            np.concatenate(threads.each(Example.samples, examples, [fitted] * len(examples), seeds))
+        )
+        rows = np.concatenate(rounds[1:] or rounds)
+        fitted = as_fitted(
+            *descent.fit(rows[:, :-2], rows[:, -2], rows[:, -1], network.UNITS, EPOCHS)
+        )
+    height, scores = best_height(clean, fitted)
     print("covering, PRI and VI on these photos:", scores.round(4))
-    vector[CONSTANT] -= height
-    return "".join(f'    "{t}": {w:.3f},\n' for t, w in zip(TERMS, vector) if abs(w) > 5e-4)
+    return fitted | {"constant": round(fitted["constant"] + COARSE - height, 4)}
+
+
+def write(fitted):
+    """With a line for each term."""
+    text = (
+        json.dumps(fitted)
+        .replace("]}, ", "]},\n")
+        .replace("]}}, ", "]}},\n")
+        .replace("], ", "],\n")
+    )
+    network.WEIGHTS.write_text(text + "\n")
 
 
 def main(folder):
     photos = labelled.load(folder)
-    greys = [(np.rint(rgb2gray(photo) * 255).astype(np.uint8), truths) for photo, truths in photos]
+    # The terms may be new, so the old weights cannot be read.
+    network.fitted_network = lambda framed: network.as_network(unfitted(), framed)
+    others = [variant for number, pair in enumerate(photos) for variant in variants(number, *pair)]
     with threads.budget(None):
-        colour, plain = fit(photos, weights.COLOUR), fit(greys, weights.PLAIN)
-    Path(weights.__file__).write_text(
-        '"""The weights of `cost.py`, written by `tests/training/fit_weights.py`."""\n\n'
-        f"COLOUR = {{\n{colour}}}\n\n"
-        f"# For grey pictures and for measurements.\nPLAIN = {{\n{plain}}}\n"
-    )
+        write(fit(threads.each(Example, *zip(*photos)), threads.each(Example, *zip(*others))))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,11 @@ WRITABLE = {
     "table": [".csv", ".npy"],
 }
 _PER_ROW = "weights", "bandwidth_from", "kernel_from"
-INAPPLICABLE = {"image": (*_PER_ROW, "columns", "scan"), "scan": (*_PER_ROW, "modes"), "table": ()}
+INAPPLICABLE = {
+    "image": (*_PER_ROW, "columns", "scan"),
+    "scan": (*_PER_ROW, "modes", "nodata"),
+    "table": ("nodata",),
+}
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,11 @@ class ClusterTask:
 
     def _check_options(self, content: str) -> None:
         options = self.options
-        if given := [name for name in INAPPLICABLE[content] if getattr(options, name)]:
+        if given := [
+            name
+            for name in INAPPLICABLE[content]
+            if getattr(options, name) != getattr(ClusterOptions, name)
+        ]:
             raise OptionError(f"--{given[0].replace('_', '-')} does not apply to {content}s")
         counts, wanted = {
             "image": ({1}, "one number"),

@@ -28,7 +28,10 @@ PIXEL = 20  # bytes of working memory
 def run(
     path: Path, options: ClusterOptions, targets: dict[str, Path], resources: Resources
 ) -> Summary:
-    source, memory = Source(open_stored(path), ReadOptions(axes=options.axes)), resources.memory
+    source, memory = (
+        Source(open_stored(path), ReadOptions(axes=options.axes, nodata=options.nodata)),
+        resources.memory,
+    )
     needed = 3 * source.stored.nbytes + PIXEL * math.prod(source.shape[:4])
     if not memory.holds(needed):
         raise InputError(

@@ -84,9 +84,10 @@ class ImageTask(ABC):
 
 class FilterTask(ImageTask):
     def work(self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace) -> Summary:
-        settings = resolve(ImageStatistics(*loaded.images), self.options)
+        statistics = ImageStatistics(*loaded.images)
+        settings = resolve(statistics, self.options)
         frames = [
-            frame._replace(pixels=filter_image(image, settings, workspace))
+            frame._replace(pixels=filter_image(image, statistics, settings, workspace))
             for image, frame in zip(loaded.images, loaded.original.frames)
         ]
         formats.write(targets["filtered"], replace(loaded.original, frames=frames))

@@ -1,6 +1,5 @@
 """Segmenting a file's frames, and writing each kind of output."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError
@@ -25,7 +24,7 @@ def segment_and_write(
         raise InputError(f"{min(flat)} is for one flat image, and this is a stack")
     statistics = ImageStatistics(*images)
     first = segment_image(images[0], statistics, options, workspace)
-    shared = replace(first.settings.options, hs=first.settings.hs, hr=first.settings.hr)
+    shared = first.settings.as_options()
     frames = [first] + [segment_image(image, statistics, shared, workspace) for image in images[1:]]
     file = SegmentedFile(frames, loaded.original)
 

@@ -5,8 +5,8 @@ once for each set of argument types (`compiler.py`) and its machine code is kept
 (`loader.py`), which later runs load with llvmlite alone. Calls release the GIL.
 
 In return a compiled function allocates nothing and returns nothing or one integer. It takes
-C-contiguous arrays, integers, floats (as float32, unless they are `np.float64`) and tuples of
-those, all by position.
+C-contiguous arrays, integers, floats (as float32, unless they are `np.float64`), `@inlined`
+functions and tuples of those, all by position.
 """
 
 from .calls import compiled

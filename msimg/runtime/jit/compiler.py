@@ -8,7 +8,7 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba import types
-from numba.core import callconv, datamodel
+from numba.core import callconv, datamodel, registry
 from numba.extending import overload
 
 from ...errors import MsimgError
@@ -84,6 +84,10 @@ def _numba_type(description: Any) -> Any:
             if cls is tuple:
                 return types.BaseTuple.from_types(members)
             return types.NamedTuple(members, cls)  # `from_types` would turn Fixed into int64
+        case "function", named:
+            typing_context = registry.cpu_target.typing_context
+            typing_context.refresh()
+            return typing_context.resolve_value_type(named.function)
         case "fixed", value:
             return types.literal(value)
     return getattr(types, description[0])

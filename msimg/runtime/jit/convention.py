@@ -5,8 +5,8 @@ are written. The rest are the machine words of its own arguments, with tuples an
 """
 
 import ctypes
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,15 @@ class Fixed(int):
     """An argument whose value is compiled into the function, so that loops on it unroll."""
 
 
+class Named(NamedTuple):
+    """A function, with a `repr` that is the same in every process."""
+
+    function: Callable[..., Any]
+
+    def __repr__(self) -> str:
+        return f"{self.function.__module__}.{self.function.__name__}"
+
+
 def flatten(value: Any, words: list[Any]) -> Hashable:
     """Append the machine words of an argument, and return a description of its type."""
     if isinstance(value, np.ndarray):
@@ -27,6 +36,9 @@ def flatten(value: Any, words: list[Any]) -> Hashable:
         return "array", value.dtype.str, value.ndim
     if isinstance(value, tuple):
         return "tuple", type(value), tuple([flatten(item, words) for item in value])
+    if callable(value):  # it is compiled in, so its word is never read
+        words.append(0)
+        return "function", Named(value)
     if isinstance(value, np.float64):
         words.append(value)
         return ("float64",)
@@ -47,6 +59,8 @@ def _word_types(description: Any) -> list[Any]:
     match description:
         case "array", _, ndim:
             return [pointer, pointer, integer, integer, pointer, *[integer] * (2 * ndim)]
+        case "function", _:
+            return [pointer]
         case "tuple", _, items:
             return [word for item in items for word in _word_types(item)]
     return [{"float32": ctypes.c_float, "float64": ctypes.c_double}.get(description[0], integer)]

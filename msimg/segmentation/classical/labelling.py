@@ -1,9 +1,8 @@
-"""From pixels to regions: links between neighbours, their components, and a table of those."""
+"""From pixels to regions: the components of their links, and a table of those."""
 
-from ...image.spaces import ABSENT
 from ...runtime.arrays import Array, Extent
 from ...runtime.disjoint_sets import number_sets, unite
-from ...runtime.jit import compiled, inlined, lanes
+from ...runtime.jit import compiled, inlined
 from ...runtime.jit.lanes import f32, unsigned
 
 # A pixel's links: it takes part, and it belongs with the pixel before it in x, y or z.
@@ -11,50 +10,6 @@ PRESENT, LEFT, ABOVE, BEHIND = 1, 2, 4, 8
 # The columns of a table of regions. Its row 0 stands for the masked pixels.
 FIRST, SIZE, SUMS = 0, 1, 2
 FIXED_POINT = 1024  # values are summed as integers, so that no order of adding can matter
-
-
-@compiled
-def link_modes(
-    modes: Array,
-    relative_spacing: tuple[float, ...],
-    spatial_tolerance: float,
-    range_tolerance: float,
-    links: Array,
-    rows: Array,
-    channels: int,
-) -> None:
-    """Link neighbours whose modes are within the tolerances, beyond their own spacing.
-
-    `rows` is zeroed working space of three padded rows.
-    """
-    depth, height, width = links.shape
-    stride = modes.shape[3]
-    plane = depth * height * stride
-    for z in range(depth):
-        for y in range(height):
-            first = (z * height + y) * stride
-            for axis in range(3):
-                skip, back = axis == 2, (height * stride, stride, 1)[axis]
-                limit = spatial_tolerance + relative_spacing[axis]
-                for x in range(skip, width if (z, y, 1)[axis] else 0, lanes.width()):
-                    near = alike = lanes.splat(0)
-                    for other in range(3):
-                        gap = _difference(modes, first + x + other * plane, back)
-                        gap = (gap + f32(other == axis)) * relative_spacing[other]
-                        near = lanes.fma(gap, gap, near)
-                    for c in range(3, 3 + channels):
-                        gap = _difference(modes, first + x + c * plane, back)
-                        alike = lanes.fma(gap, gap, alike)
-                    linked = (near < limit * limit) & (alike < range_tolerance * range_tolerance)
-                    lanes.store(rows, axis * stride + x, lanes.where(linked, BEHIND >> axis, 0))
-            for x in range(width):
-                bits = int(rows[0, x] + rows[1, x] + rows[2, x]) | PRESENT
-                links[z, y, x] = bits if modes[3, z, y, x] < f32(ABSENT) else 0
-
-
-@inlined
-def _difference(planes: Array, at: int, back: int) -> lanes.Vector:
-    return lanes.load(planes, at) - lanes.load(planes, at - back)
 
 
 @compiled

@@ -4,6 +4,7 @@ Each round decides from the means of the round before, so tiles can take it side
 """
 
 import functools
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,13 +12,15 @@ import numpy as np
 
 from ...filtering.modes import ModeFinder
 from ...filtering.settings import FilterSettings
+from ...filtering.window import VALUES
 from ...image.masked import MaskedImage
-from ...image.spaces import unrolled
+from ...image.spaces import ABSENT, unrolled
 from ...runtime.arrays import Array, Box, Extent, Ints
 from ...runtime.workspace import Handle, Workspace
 from ..partition import Partition, Tile
-from . import labelling, rounds
+from . import labelling, linking, rounds
 from .labelling import FIRST, SIZE, SUMS
+from .rounds import Smallness
 from .seams import Ports, Seams, SharedPixels, find_shared_pixels
 
 # For a box: each pixel's links to its neighbours, and the planes of values to average.
@@ -25,11 +28,11 @@ Linker = Callable[[Box], tuple[Array, Array]]
 
 
 class Rule(NamedTuple):
-    spatial_tolerance: (
-        float  # pixels link when their modes are this close in position, in units of hs,
-    )
-    range_tolerance: float  # and in value, in units of hr
-    joins: tuple[float, ...]  # a round for each: regions join when their means are this close
+    spatial_tolerance: float  # pixels link when their modes are this close in position, in hs,
+    range_tolerance: float  # and in value, in hr
+    joins: tuple[float, ...] = ()  # a round for each: regions join when their means are this close
+    cell: float = math.inf  # in hr; modes in different cells of values this wide never link
+    blend: float | None = None  # in hr; a pixel this far up an edge's slope joins one side
 
 
 FILTER_SHARE = 0.7  # of an image's progress
@@ -49,39 +52,44 @@ class Graph(NamedTuple):
 
 
 def mode_regions(
-    image: MaskedImage, settings: FilterSettings, rule: Rule, min_size: int, workspace: Workspace
+    image: MaskedImage, settings: FilterSettings, rule: Rule, small: Smallness, workspace: Workspace
 ) -> Partition:
     finder = ModeFinder(image, settings)
     spatial_tolerance = min(rule.spatial_tolerance * settings.hs, 1e9)
+    tolerances = linking.Tolerances(
+        image.relative_spacing, spatial_tolerance, rule.range_tolerance, 1 / rule.cell
+    )
+    channels, margin = unrolled(image.bands), int(rule.blend is not None)
 
     def link(box: Box) -> tuple[Array, Array]:
-        modes = finder.modes(box)
-        links, rows = np.empty(box.shape, np.uint8), np.zeros((3, modes.shape[3]), np.float32)
-        channels = unrolled(image.bands)
-        labelling.link_modes(
-            modes,
-            image.relative_spacing,
-            spatial_tolerance,
-            rule.range_tolerance,
-            links,
-            rows,
-            channels,
-        )
-        return links, modes[3:]
+        around = box.grown((margin,) * 3, image.shape)
+        modes, width = finder.modes(around), around.shape[2]
+        links, rows = np.empty(around.shape, np.uint8), np.zeros((3, modes.shape[3]), np.float32)
+        linking.link_modes(modes, tolerances, links, rows, channels)
+        if rule.blend is not None:
+            modes[:, ..., width:] = ABSENT  # so that a row's ends have no neighbours beyond
+            pulls = np.empty(modes.shape[1:], np.float32)
+            linking.find_blends(modes, width, rule.blend, pulls, channels)
+            linking.link_blends(pulls, links)
+        if around == box:
+            return links, modes[VALUES:]
+        inner = box.within(around)
+        return links[inner].copy(), modes[VALUES:, *inner].copy()
 
-    return linked_regions(link, image.pixels.shape, rule.joins, min_size, workspace, FILTER_SHARE)
+    return linked_regions(link, image.pixels.shape, rule.joins, small, workspace, FILTER_SHARE)
 
 
 def linked_regions(
     link: Linker,
     shape: Ints,
     joins: tuple[float, ...],
-    min_size: int,
+    small: Smallness,
     workspace: Workspace,
     share: float = 0,
 ) -> Partition:
     """Merge the components that `link` gives, in an image of (z, y, x, channels)."""
-    boxes, shape, min_size = workspace.tiles(shape), shape[:3], min(min_size, 1 << 62)
+    boxes, shape = workspace.tiles(shape), shape[:3]
+    small = small._replace(size=min(small.size, 1 << 62))
     started = workspace.map(functools.partial(_start, link, shape, workspace), boxes, share=share)
     pixels, graphs, shared, reports = map(list, zip(*started))
     seams = Seams(shared, reports) if len(boxes) > 1 else None
@@ -103,13 +111,13 @@ def linked_regions(
     for range_tolerance in joins:
         advance(functools.partial(_join, range_tolerance, workspace))
     # A round at least doubles every small region that has a neighbour, so few are needed.
-    merging = min_size > 1
+    merging = max(small.size, small.faint_size) > 1
     while merging:
         hosts = [np.empty((0, 2), np.int64)]
         if seams:
-            offers = workspace.map(functools.partial(_offer, min_size), graphs, totals())
+            offers = workspace.map(functools.partial(_offer, small), graphs, totals())
             hosts = seams.least(offers)
-        merging = advance(functools.partial(_absorb, min_size, workspace), hosts)
+        merging = advance(functools.partial(_absorb, small, workspace), hosts)
 
     finished = workspace.map(functools.partial(_finish, workspace), pixels, graphs, totals())
     for handle in pixels + graphs:
@@ -152,28 +160,32 @@ def _whole(graph: Graph, totals: Array) -> tuple[Array, Array]:
     return table, means
 
 
-def _hosts(min_size: int, graph: Graph, totals: Array) -> tuple[Array, Array]:
+def _any_small(table: Array, small: Smallness) -> bool:
+    return bool((table[:, SIZE] < max(small.size, small.faint_size)).any())
+
+
+def _hosts(small: Smallness, graph: Graph, totals: Array) -> tuple[Array, Array]:
     table, means = _whole(graph, totals)
     hosts = np.empty((len(table), 2), np.int64)
-    edges = graph.edges if (table[1:, SIZE] < min_size).any() else graph.edges[:0]
-    rounds.choose_hosts(table, means, edges, min_size, hosts, unrolled(means.shape[1]))
+    edges = graph.edges if _any_small(table[1:], small) else graph.edges[:0]
+    rounds.choose_hosts(table, means, edges, small, hosts, unrolled(means.shape[1]))
     return table, hosts
 
 
-def _offer(min_size: int, handle: Handle[Graph], totals: Array) -> Array:
+def _offer(small: Smallness, handle: Handle[Graph], totals: Array) -> Array:
     """The best host that this tile knows for each of its ports."""
-    if not (totals[:, SIZE] < min_size).any():
+    if not _any_small(totals, small):
         return np.full((len(totals), 2), rounds.NOBODY)
     graph = handle.get()
-    offers: Array = _hosts(min_size, graph, totals)[1][graph.ports]
+    offers: Array = _hosts(small, graph, totals)[1][graph.ports]
     return offers
 
 
 def _absorb(
-    min_size: int, workspace: Workspace, handle: Handle[Graph], totals: Array, port_hosts: Array
+    small: Smallness, workspace: Workspace, handle: Handle[Graph], totals: Array, port_hosts: Array
 ) -> tuple[Handle[Graph], Ports, bool]:
     graph = handle.get()
-    table, hosts = _hosts(min_size, graph, totals)
+    table, hosts = _hosts(small, graph, totals)
     hosts[graph.ports] = port_hosts
     numbers = np.empty(len(table), np.int32)
     return _contract(graph, numbers, rounds.absorb(table, graph.edges, hosts, numbers), workspace)

@@ -4,6 +4,8 @@ Regions are known by their first pixel: two rows with the same one are parts of 
 meet in another tile.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...runtime.arrays import Array
@@ -13,6 +15,14 @@ from ...runtime.jit.lanes import f32, unsigned
 from .labelling import FIRST, FIXED_POINT, SIZE, SUMS
 
 NOBODY = np.iinfo(np.int64).max
+
+
+class Smallness(NamedTuple):
+    """Which regions are absorbed into their most similar neighbours."""
+
+    size: int  # all with fewer pixels,
+    faint_size: int = 0  # and those with fewer than this
+    contrast: float = 0.0  # whose means are this close to that neighbour's
 
 
 @compiled
@@ -33,18 +43,21 @@ def _distance(means: Array, a: int, b: int, channels: int) -> float:
 
 @compiled
 def choose_hosts(
-    table: Array, means: Array, edges: Array, min_size: int, hosts: Array, channels: int
+    table: Array, means: Array, edges: Array, small: Smallness, hosts: Array, channels: int
 ) -> None:
     """For each small region, its most similar neighbour, as (rank of the distance, first pixel)."""
     for region in range(len(hosts)):
         hosts[region, 0] = hosts[region, 1] = NOBODY
     for i in range(len(edges)):
         a, b = unsigned(edges[i, 0]), unsigned(edges[i, 1])
-        rank = np.float32(_distance(means, a, b, channels)).view(np.int32)
+        distance = _distance(means, a, b, channels)
+        rank, limit = np.float32(distance).view(np.int32), small.size
+        if distance < small.contrast * small.contrast:
+            limit = max(small.size, small.faint_size)
         for guest, host in (a, b), (b, a):
             name, best, chosen = table[host, FIRST], hosts[guest, 0], hosts[guest, 1]
             better = (rank < best) | ((rank == best) & (name < chosen))
-            better &= (table[guest, SIZE] < min_size) & (name != table[guest, FIRST])
+            better &= (table[guest, SIZE] < limit) & (name != table[guest, FIRST])
             hosts[guest, 0], hosts[guest, 1] = rank if better else best, name if better else chosen
 
 

@@ -9,8 +9,9 @@ from ...runtime.jit import compiled, inlined
 from ...runtime.jit.lanes import f32, unsigned
 from . import border_index
 from .border_index import NONE, BorderIndex
-from .cost import TERM_COUNT, Model, merge_cost
-from .sums import LENGTH, NORMAL, PERIMETER, SIZE, Evidence
+from .border_sums import CUES, LENGTH, NORMAL
+from .evidence import PERIMETER, SIZE, Evidence
+from .starts import Cost
 
 
 class Merges(NamedTuple):
@@ -28,8 +29,7 @@ class Scoring(NamedTuple):
     # at every merge would be quadratic where one background touches everything.
     growth: float
     scored_size: Array  # each region's size when that was last done
-    stale: Array  # the ends of the borders that wait to be scored
-    terms: Array
+    stale: Array  # the borders that wait to be scored
 
 
 def no_merges(regions: int) -> Merges:
@@ -38,20 +38,17 @@ def no_merges(regions: int) -> Merges:
 
 
 def first_scoring(evidence: Evidence, growth: float) -> Scoring:
-    ends = np.arange(0, 2 * len(evidence.pairs), 2, dtype=np.int32)
-    return Scoring(
-        growth, np.zeros(len(evidence.regions), np.float32), ends, np.ones(TERM_COUNT, np.float32)
-    )
+    stale = np.arange(len(evidence.pairs), dtype=np.int32)
+    return Scoring(growth, np.zeros(len(evidence.regions), np.float32), stale)
 
 
 @compiled
 def agglomerate(
     evidence: Evidence,
-    model: Model,
+    cost: Cost,
     index: BorderIndex,
     scoring: Scoring,
     merges: Merges,
-    channels: int,
 ) -> int:
     """Merge the cheapest pair until none is left, overwriting the evidence. Returns how often."""
     regions, pairs, borders = evidence
@@ -62,17 +59,17 @@ def agglomerate(
     remaining = stale = len(pairs)
     merged = 0
     while remaining:
-        for end in scoring.stale[:stale]:
-            border, side = unsigned(end >> 1), end & 1
-            a, b = pairs[border, side], pairs[border, 1 - side]
-            cost = merge_cost(regions, a, b, borders[border], model, scoring.terms, channels)
-            border_index.set_cost(index, border, cost, remaining)
+        for i in range(stale):
+            border = unsigned(scoring.stale[i])
+            a, b = unsigned(pairs[border, 0]), unsigned(pairs[border, 1])
+            height = cost.function(regions, a, b, borders[border], cost.model)
+            border_index.set_cost(index, border, height, remaining)
 
-        border, cost = border_index.cheapest(index)
+        border, height = border_index.cheapest(index)
         parent, child = unsigned(pairs[border, 0]), unsigned(pairs[border, 1])
         if regions[parent, SIZE] < regions[child, SIZE]:
             parent, child = child, parent
-        height = max(cost, merges.height[parent], merges.height[child])
+        height = max(height, merges.height[parent], merges.height[child])
         merges.height[parent] = merges.height[child] = height
         merges.parent[child] = parent
         merges.children[merged] = child
@@ -112,12 +109,12 @@ def _hand_over(
                 border_index.remove(index, border, remaining)
             if twin != NONE:
                 _add_border(borders[twin], borders[border], pairs[twin, side] == parent)
-                stale[changed] = 2 * twin + (pairs[twin, 1] == parent)
+                stale[changed] = twin
             elif neighbour != parent:
                 pairs[border, side] = parent
                 border_index.add_pair(index, pairs, border)
                 border_index.add_end(index, parent, end)
-                stale[changed] = 2 * border
+                stale[changed] = border
             changed += neighbour != parent
         end = following
     return remaining, changed
@@ -126,7 +123,7 @@ def _hand_over(
 @inlined
 def _add_border(total: Array, part: Array, same_way: bool) -> None:
     for column in range(len(total)):
-        total[column] += part[column] if same_way or column < NORMAL else -part[column]
+        total[column] += -part[column] if NORMAL <= column < CUES and not same_way else part[column]
 
 
 @compiled

@@ -7,7 +7,7 @@ import numpy as np
 from ...runtime.arrays import Array
 from ...runtime.jit import inlined
 from ...runtime.jit.lanes import f32, unsigned
-from .sums import pair_key, scatter
+from .border_sums import pair_key, scatter
 
 NONE = -1
 COST_STEPS = 1 << 20  # costs are ranked as whole multiples of one over this
@@ -120,15 +120,15 @@ def add_end(index: BorderIndex, region: int, end: int) -> None:
 
 
 @inlined
-def list_borders(index: BorderIndex, region: int, ends: Array) -> int:
-    """List the first end of each of a region's borders, and prune those that are gone."""
+def list_borders(index: BorderIndex, region: int, borders: Array) -> int:
+    """List a region's borders, and prune those that are gone."""
     end, count = index.first_end[region], 0
     index.first_end[region] = NONE
     while end != NONE:
         following = index.next_end[end]
         if index.place[end >> 1] != NONE:
             add_end(index, region, end)
-            ends[count] = end & ~1
+            borders[count] = end >> 1
             count += 1
         end = following
     return count

@@ -1,73 +1,75 @@
 """The tables that the hierarchy merges: what is known of each region and of each border."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...image.masked import MaskedImage
-from ...image.spaces import RangeSpace, unrolled
-from ...runtime.arrays import Array, Extent
+from ...runtime.arrays import Array
+from ...runtime.jit import Fixed
 from ...runtime.workspace import Handle, Workspace
 from ..partition import Partition, Tile
-from . import sums
-from .cues import Cues
-from .sums import BINS, LENGTH, NORMAL, ONE, PERIMETER, VALUES, Evidence, PairTable, TileCues
+from .border_sums import CUES, LENGTH, ONE, PairTable, TileCues, sum_borders
+
+SIZE, PERIMETER = 0, 1  # the first of a region's columns. All columns add up when regions merge
+NO_CUES = TileCues(np.empty((0, 0, 0), np.float32), np.empty(0, np.int64), np.empty(0, np.int64))
+
+# From a tile and its pixels' rows: a row of integer sums for each, and the cues along its borders.
+SumTile = Callable[[Tile, Array], tuple[Array, TileCues | None]]
 
 
-def gather(
-    partition: Partition, image: MaskedImage, space: RangeSpace, cues: Cues, factor: int
-) -> Evidence:
-    """`cues` are those of the image made `factor` times smaller."""
+class Evidence(NamedTuple):
+    regions: Array  # a row for each label
+    pairs: Array  # the labels on either side of each border
+    borders: Array
+
+
+def gather(partition: Partition, sum_tile: SumTile, dtype: Any, cue_count: int = 0) -> Evidence:
+    """The first `cue_count` of the cues' planes are summed along borders."""
     workspace = partition.workspace
 
     def add_up(tile: Tile) -> tuple[Handle[Array], Array, Handle[Array]]:
-        rimmed, rows = tile.box.with_rim(image.shape), tile.rows.get()
-        cells = rimmed.coarse((1, factor, factor))
-        planes = cues.planes(cells)
-        y, x = (
-            np.arange(rimmed.start[i], rimmed.stop[i]) // factor - cells.start[i] for i in (1, 2)
-        )
-        table = np.zeros((len(tile.labels), VALUES + image.bands * (BINS + 1) + BINS), np.int64)
-        tile_cues, extent = TileCues(planes, y, x), Extent.of(tile.box, image.shape)
-        values, channels = space.planes(*image.read(tile.box)), unrolled(image.bands)
-        sums.sum_regions(rows, values, tile_cues, extent, table, cues.lightness_channels, channels)
+        rows = tile.rows.get()
+        table, cues = sum_tile(tile, rows)
         table[0] = 0
-        keys, borders = _borders(tile, rows, tile_cues)
+        keys, borders = _borders(tile, rows, cues or NO_CUES, cue_count)
         return workspace.keep(table), keys, workspace.keep(borders)
 
-    tables, keys, borders = zip(*partition.map(add_up))
-    regions = _totals(
-        [tile.labels for tile in partition.tiles], tables, partition.count + 1, workspace
-    )
+    tables, keys, parts = zip(*partition.map(add_up))
+    labels = [tile.labels for tile in partition.tiles]
+    regions = _totals(labels, tables, partition.count + 1, dtype, workspace)
     names = np.concatenate(keys)
     names.sort()
     names = names[np.diff(names, prepend=-1) > 0]
-    totals = _totals(
-        [np.searchsorted(names, part) for part in keys], borders, len(names), workspace
-    )
+    numbers = [np.searchsorted(names, part) for part in keys]
+    borders = _totals(numbers, parts, len(names), np.float32, workspace)
     pairs = np.stack([names >> 32, names & 0xFFFF_FFFF], axis=1).astype(np.int32)
-    regions[:, PERIMETER] = np.bincount(pairs.ravel(), totals[:, LENGTH].repeat(2), len(regions))
-    return Evidence(regions, pairs, totals)
+    regions[:, PERIMETER] = np.bincount(pairs.ravel(), borders[:, LENGTH].repeat(2), len(regions))
+    return Evidence(regions, pairs, borders)
 
 
-def _borders(tile: Tile, rows: Array, cues: TileCues) -> tuple[Array, Array]:
-    capacity = 4 * len(tile.labels)  # enough in a plane, but not always in a volume
+def _borders(tile: Tile, rows: Array, cues: TileCues, cue_count: int) -> tuple[Array, Array]:
+    capacity = (4 if len(rows) == 1 else 12) * len(tile.labels)  # which is nearly always enough
     while True:
         pairs = PairTable(
             slots=np.zeros(2 << capacity.bit_length(), np.int32),
             keys=np.empty(capacity, np.int64),
-            sums=np.zeros((capacity, NORMAL + 3), np.int64),
+            sums=np.zeros((capacity, CUES + cue_count if cue_count else 1), np.int64),
         )
-        count = sums.sum_borders(rows, tile.labels, tile.box.shape, cues, pairs)
+        count = sum_borders(rows, tile.labels, tile.box.shape, cues, pairs, Fixed(cue_count))
         if count >= 0:
             return pairs.keys[:count], pairs.sums[:count]
         capacity *= 3
 
 
 def _totals(
-    targets: list[Array], tables: Sequence[Handle[Array]], count: int, workspace: Workspace
+    targets: list[Array],
+    tables: Sequence[Handle[Array]],
+    count: int,
+    dtype: Any,
+    workspace: Workspace,
 ) -> Array:
-    """The tables' rows added into their targets. Each is rounded to float32 once, when whole."""
+    """The tables' rows added into their targets. Each is rounded once, when whole."""
     split = np.bincount(np.concatenate(targets), minlength=count) > 1
     slot = np.cumsum(split) - 1
     totals = shares = np.empty(0)
@@ -75,7 +77,7 @@ def _totals(
         table = handle.get()
         handle.drop()
         if not number:
-            totals = workspace.table(count, table.shape[1])
+            totals = workspace.table(count, table.shape[1], dtype)
             shares = np.zeros((split.sum(), table.shape[1]), np.int64)
         totals[rows] = table
         np.add.at(shares, slot[rows[split[rows]]], table[split[rows]])

@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...image.spaces import unrolled
 from ...runtime.arrays import Array
 from ...runtime.disjoint_sets import components
 from . import agglomeration
 from .border_index import empty_index
-from .cost import Model
-from .sums import BINS, VALUES, Evidence
+from .evidence import Evidence
+from .levels import HEIGHTS
+from .starts import Cost
 
-# The heights at which the tree is cut for detail 1, fine, medium, coarse and 0.
-LEVELS = -6.0, -2.4, -1.05, 0.0, 1.8
 GROWTH = 1.1  # chosen: see `agglomeration.Scoring`
 
 
@@ -26,16 +24,13 @@ class Hierarchy:
     heights: Array
 
     @classmethod
-    def build(cls, evidence: Evidence, model: Model, growth: float = GROWTH) -> "Hierarchy":
+    def build(cls, evidence: Evidence, cost: Cost, growth: float = GROWTH) -> "Hierarchy":
         """Overwrites the evidence."""
-        count, columns = evidence.regions.shape
-        channels = unrolled((columns - VALUES - BINS) // (BINS + 1))
+        count = len(evidence.regions)
         index = empty_index(count, len(evidence.pairs))
-        scoring, merges = (
-            agglomeration.first_scoring(evidence, growth),
-            agglomeration.no_merges(count),
-        )
-        merged = agglomeration.agglomerate(evidence, model, index, scoring, merges, channels)
+        scoring = agglomeration.first_scoring(evidence, growth)
+        merges = agglomeration.no_merges(count)
+        merged = agglomeration.agglomerate(evidence, cost, index, scoring, merges)
         children = merges.children[:merged]
         children = children[np.argsort(merges.height[children], kind="stable")]
         return cls(merges.parent, children, merges.height[children])
@@ -43,7 +38,7 @@ class Hierarchy:
     @property
     def strengths(self) -> Array:
         """For each merge, 1 minus the least detail at which its boundary is drawn."""
-        strengths: Array = np.interp(self.heights, LEVELS, np.linspace(0, 1, len(LEVELS)))
+        strengths: Array = np.interp(self.heights, HEIGHTS, np.linspace(0, 1, len(HEIGHTS)))
         return strengths
 
     def merges_at(self, detail: float) -> int:

@@ -4,9 +4,9 @@ A step along an axis is a fixed distance in such a row. Results within a stencil
 plane's faces are meaningless, and callers crop them.
 """
 
-from ...runtime.arrays import Array, Ints
-from ...runtime.jit import compiled, lanes
-from ...runtime.jit.lanes import f32, unsigned
+from ....runtime.arrays import Array, Ints
+from ....runtime.jit import compiled, lanes
+from ....runtime.jit.lanes import f32, unsigned
 
 RUN = 4 * lanes.MOST_LANES  # a row's length is a multiple of this
 
@@ -35,18 +35,17 @@ def convolve(planes: Array, taps: Array, step: int, out: Array) -> None:
 
 @compiled
 def gradient(planes: Array, steps: Ints, gains: tuple[float, ...], out: Array) -> None:
-    """The length of the gradient over all planes. An axis whose step is 0 is left out."""
+    """The length of the gradient over all planes. Steps and gains are (z, y, x)."""
     count, length = planes.shape
-    reach = max(steps[0], steps[1])
+    reach = steps[1]
     last = length - reach - lanes.width()
     for start in range(reach, last + lanes.width(), lanes.width()):
         at, power = min(start, last), lanes.splat(0)
         for plane in range(count):
             here = plane * length + at
-            for axis in range(3):
-                change = lanes.load(planes, here + steps[axis]) - lanes.load(
-                    planes, here - steps[axis]
-                )
+            for axis in range(1, 3):
+                after = lanes.load(planes, here + steps[axis])
+                change = after - lanes.load(planes, here - steps[axis])
                 power = lanes.fma(change * gains[axis], change * gains[axis], power)
         lanes.store(out, at, lanes.sqrt(power))
 
@@ -56,6 +55,15 @@ def logarithm(plane: Array, floor: float, out: Array) -> None:
     """log(plane + floor), the same for a pixel wherever it lies in the plane."""
     for at in range(0, len(plane), lanes.width()):
         lanes.store(out, at, lanes.log(lanes.most(lanes.load(plane, at), f32(0)) + floor))
+
+
+@compiled
+def append_level(plane: Array, gain: float, offset: float, levels: float, codes: Array) -> None:
+    """Give each code one more digit, in the base `levels`: the plane's value, scaled and cut."""
+    for at in range(0, len(plane), lanes.width()):
+        level = lanes.floor(lanes.fma(lanes.load(plane, at), gain, offset))
+        level = lanes.least(lanes.most(level, f32(0)), levels - f32(1))
+        lanes.store(codes, at, lanes.fma(lanes.load(codes, at), levels, level))
 
 
 @compiled

@@ -2,15 +2,21 @@
 
 import numpy as np
 
-from ...image.masked import MaskedImage
-from ...image.spaces import RangeSpace, unrolled
-from ...runtime.arrays import Array, Box
-from ...runtime.workspace import Workspace
-from .. import measure
-from ..classical.merging import linked_regions
-from ..partition import Partition
+from ....image.masked import MaskedImage
+from ....image.spaces import RangeSpace, unrolled
+from ....runtime.arrays import Array, Box
+from ....runtime.workspace import Workspace
+from ... import measure
+from ...classical.merging import linked_regions
+from ...classical.rounds import Smallness
+from ...partition import Partition
 from . import scaling_loops
 from .scaling_loops import AROUND, Ballot, Cells
+
+# All chosen. See `Ballot` for the first two, which are in the units of the space.
+TOLERANCE, TOLERANCE_PER_NOISE = 6, 2
+ODDNESS, ODDNESS_PER_NOISE = 14, 1.5
+FRAGMENT_CELLS, LARGEST_FRAGMENT = 8, 128  # the latter in pixels
 
 
 def shrink(image: MaskedImage, space: RangeSpace, factor: int, workspace: Workspace) -> MaskedImage:
@@ -49,7 +55,8 @@ def enlarge(
 ) -> Partition:
     """Redraw the small copy's regions at full size. What they cannot explain becomes a new one."""
     labels, means = regions.labels(), measure.means(regions, small).astype(np.float32)
-    tolerance, oddness = 6 + 2 * noise, 14 + 1.5 * noise
+    tolerance = TOLERANCE + TOLERANCE_PER_NOISE * noise
+    oddness = ODDNESS + ODDNESS_PER_NOISE * noise
 
     def link(box: Box) -> tuple[Array, Array]:
         planes = space.planes(*image.read(box))
@@ -70,5 +77,6 @@ def enlarge(
         return links, planes
 
     # Fragments of a few cells have no cues of their own, so they go by colour alone.
-    smallest = max(min_size, min(8 * factor**2, 128))
+    fragment = min(FRAGMENT_CELLS * factor**2, LARGEST_FRAGMENT)
+    smallest = Smallness(max(min_size, fragment // 4), fragment, 2 * oddness)
     return linked_regions(link, image.pixels.shape, (), smallest, regions.workspace)

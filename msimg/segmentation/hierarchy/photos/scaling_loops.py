@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ...image.spaces import ABSENT
-from ...runtime.arrays import Array, Ints
-from ...runtime.jit import compiled, inlined
-from ...runtime.jit.lanes import f32, unsigned
-from ..classical.labelling import ABOVE, LEFT, PRESENT
+from ....image.spaces import ABSENT
+from ....runtime.arrays import Array, Ints
+from ....runtime.jit import compiled, inlined
+from ....runtime.jit.lanes import f32, unsigned
+from ...classical.labelling import ABOVE, LEFT, PRESENT
 
 MASKED, ODD = 0, -1  # choices that are not labels
 AROUND = 9  # a cell and its neighbours
@@ -102,13 +102,8 @@ def _choose(
     if closest > ballot.oddness * ballot.oddness:
         return ODD
     if candidates > 1:
-        # The pixel's place in cells, from the centre of the first of the nine.
-        down = (f32(y - cells.corner[0] - j * cells.factor) + f32(0.5)) / f32(cells.factor) + f32(
-            0.5
-        )
-        across = (f32(x - cells.corner[1] - i * cells.factor) + f32(0.5)) / f32(cells.factor) + f32(
-            0.5
-        )
+        down = _place(y - cells.corner[0] - j * cells.factor, cells.factor)
+        across = _place(x - cells.corner[1] - i * cells.factor, cells.factor)
         for dy in range(3):
             for dx in range(3):
                 value = cells.values[unsigned(j - 1 + dy), unsigned(i - 1 + dx)]
@@ -121,6 +116,12 @@ def _choose(
             best = place if votes[place] > votes[unsigned(best)] else best
     label: int = ballot.candidates[unsigned(best)]
     return label
+
+
+@inlined
+def _place(within_cell: int, factor: int) -> float:
+    """Of a pixel of the middle cell, in cells from the centre of the first."""
+    return (f32(within_cell) + f32(0.5)) / f32(factor) + f32(0.5)
 
 
 @inlined

@@ -1,38 +1,34 @@
-"""Blurs and gradients of one block, the same wherever the image is cut into blocks."""
+"""Blurs and gradients of one block of a flat image, the same however it is cut into blocks."""
 
 import functools
 import math
 
 import numpy as np
 
-from ...image.masked import MaskedImage
-from ...image.spaces import ABSENT, RangeSpace
-from ...runtime.arrays import Array, Box
+from ....image.masked import MaskedImage
+from ....image.spaces import ABSENT, RangeSpace
+from ....runtime.arrays import Array, Box
 from . import stencils
 
 FINE, MIDDLE, WIDE = 0.8, 2.5, 5.0  # the deviations of the blurs, at scale 1
+AXES = 1, 2  # y and x
 TRUNCATE = 2.2  # deviations
 
 
 class PaddedBlock:
     """A block with margins, as flat planes. Beyond the image, as where it is masked, is nothing."""
 
-    def __init__(
-        self, image: MaskedImage, space: RangeSpace, scale: float, block: Box, wide: bool
-    ) -> None:
-        self.axes = range(0 if image.volume else 1, 3)
+    def __init__(self, image: MaskedImage, space: RangeSpace, scale: float, block: Box) -> None:
         self.scales = [scale / relative_spacing for relative_spacing in image.relative_spacing]
         margin = [0, 0, 0]
-        for axis in self.axes:
-            margin[axis] = 2 + sum(
-                len(self._taps(b, axis)) // 2 for b in ((MIDDLE, WIDE) if wide else (FINE, FINE))
-            )
+        for axis in AXES:
+            margin[axis] = 2 + sum(len(self._taps(b, axis)) // 2 for b in (MIDDLE, WIDE))
         self.box = Box(
             tuple(a - m for a, m in zip(block.start, margin)),
             tuple(b + m for b, m in zip(block.stop, margin)),
         )
-        self.block, (_, height, width) = block, self.box.shape
-        self.steps = height * width * image.volume, width, 1
+        self.block, width = block, self.box.shape[2]
+        self.steps = 0, width, 1
         self.length = (self.box.size // stencils.RUN + 2) * stencils.RUN
         known = block.grown(margin, image.shape)
         features = space.planes(*image.read(known))[..., : known.shape[2]]
@@ -43,6 +39,13 @@ class PaddedBlock:
         np.multiply(features.clip(-1000, 1000), present, out=inner[1:])
         self.weights, self.present, self.values = planes[:1], planes[0] > 0, planes[1:]
         self.shares: dict[float, Array] = {}
+
+    @functools.cached_property
+    def own(self) -> Array:
+        """Which pixels are present and not in the margins."""
+        own = np.zeros_like(self.present)
+        self.crop(own)[...] = self.crop(self.present)
+        return own
 
     def crop(self, plane: Array) -> Array:
         return plane[: self.box.size].reshape(self.box.shape)[self.block.within(self.box)]
@@ -71,19 +74,16 @@ class PaddedBlock:
             slope *= 0.5 * scale
         return dy, dx
 
-    def across(self) -> Array:
-        """Flat offsets of about three pixels, in each direction across a possible boundary."""
-        z, y, x = (round(3 * scale) * step for scale, step in zip(self.scales, self.steps))
-        down, right = (round(2 * self.scales[axis]) * self.steps[axis] for axis in (1, 2))
-        return np.array([step for step in (z, y, x, down + right, abs(down - right)) if step], int)
+    def across(self, reach: float) -> Array:
+        """Flat offsets of this length at scale 1, in each direction across a possible boundary."""
+        y, x = (round(reach * self.scales[axis]) * self.steps[axis] for axis in AXES)
+        down, right = (round(reach * 0.7 * self.scales[axis]) * self.steps[axis] for axis in AXES)
+        return np.array([step for step in (y, x, down + right, abs(down - right)) if step], int)
 
     def _smooth(self, planes: Array, deviation: float) -> Array:
-        for axis in self.axes:
-            taps, step, result = (
-                self._taps(deviation, axis),
-                self.steps[axis],
-                np.empty_like(planes),
-            )
+        for axis in AXES:
+            taps, step = self._taps(deviation, axis), self.steps[axis]
+            result = np.empty_like(planes)
             reach = len(taps) // 2 * step
             result[:, :reach] = result[:, self.length - reach :] = 0
             stencils.convolve(planes, taps, step, result)
