@@ -8,6 +8,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files import formats
 from ..files.reading import Source
+from ..image.noise_space import MOST_COMPONENTS
 from ..outputs.kinds import KINDS
 from ..runtime import threads
 from ..runtime.memory import in_words
@@ -17,6 +18,7 @@ from .task import Resources
 # Estimates, in bytes.
 PROCESS = 200_000_000  # before any work
 SEGMENTS = 28  # for each pixel of a whole image, in memory or in scratch files
+FEATURE = 4  # for each of its channels in the noise space
 TILE_PIXEL, TILE_BAND = 110, 16  # for each pixel of a tile in progress, and each of its bands
 SMALLEST_TILE, LARGEST_TILE = 1 << 16, 1 << 20  # pixels
 
@@ -28,7 +30,8 @@ class MemoryPlan:
         self.resources, self.folder = resources, next(iter(targets.values())).parent
         memory, pixels = resources.memory, math.prod(source.shape[:4])
         per_pixel = TILE_PIXEL + TILE_BAND * source.shape[4]
-        self.scratch = 4 * source.stored.nbytes + pixels * SEGMENTS * segments
+        features = FEATURE * min(source.shape[4], MOST_COMPONENTS + 1)
+        self.scratch = 4 * source.stored.nbytes + pixels * (features + SEGMENTS * segments)
         self.needed = self.scratch + min(pixels, threads.count() * LARGEST_TILE) * per_pixel
         self.tiled = bool(resources.tile or (resources.client and resources.alone))
         self.tiled |= not memory.holds(PROCESS + self.needed)

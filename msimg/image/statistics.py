@@ -17,8 +17,8 @@ from .spaces import RangeSpace
 OUTLIERS = 0.5  # percent at each end of a band's range
 THINNING = 5  # of the sample, where less of it is enough
 HOT_PIXELS = 0.002  # of the samples
-# A dark field's median is under this share of white, and of the way through its own range.
-DARK, DARK_QUANTILES = 0.125, np.array([0.02, 0.5, 0.999])
+# The darkest third of a dark field stays under these shares of white, and of its own range.
+DARK, EVENLY_DARK, DARK_QUANTILES = 1 / 7, 1 / 13, np.array([0.02, 1 / 3, 0.999])
 LOW_BITS = 1 << 14  # 16-bit colour that stays below this comes from an instrument
 
 
@@ -148,13 +148,13 @@ class ImageStatistics:
 
     @property
     def _is_dark_field(self) -> bool:
-        """Whether a picture is grey and mostly black, as micrographs and scans of bodies are."""
+        """Whether a picture is grey on a black ground, as micrographs and scans of bodies are."""
         levels = RangeSpace.levels(self._values[::THINNING])
         if (levels != levels[:, :1]).any():
             return False
         ordered = np.sort(levels[:, 0]) / np.iinfo(levels.dtype).max
-        low, median, high = ordered[(len(ordered) * DARK_QUANTILES).astype(int)]
-        return bool(median < DARK and median - low < DARK * (high - low))
+        low, third, high = ordered[(len(ordered) * DARK_QUANTILES).astype(int)]
+        return bool(third < DARK and third - low < EVENLY_DARK * (high - low))
 
     @property
     def _in_unit_range(self) -> bool:
@@ -190,7 +190,8 @@ class ImageStatistics:
     @functools.cached_property
     def _values(self) -> Array:
         pixels, valid = self._runs
-        return pixels[valid] if valid.any() else np.zeros((1, self.image.bands), pixels.dtype)
+        values = pixels.reshape(-1, self.image.bands).compress(valid.ravel(), axis=0)
+        return values if len(values) else np.zeros((1, self.image.bands), pixels.dtype)
 
     @functools.cached_property
     def _runs(self) -> tuple[Array, Array]:

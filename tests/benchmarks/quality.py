@@ -7,6 +7,7 @@ from PIL import Image
 
 import msimg
 
+from ..naive import decibels
 from ..training import labelled
 
 
@@ -41,6 +42,8 @@ def main(folder):
         print(
             f"{name:33}" + "".join(f"{score:7.3f}" for score in scores), f"{count:8.0f}", flush=True
         )
+    fidelity = [decibels(msimg.segment(photo).mean(), photo) for photo, _ in photos]
+    print(f"no flags, the mean picture: {np.mean(fidelity):.1f} dB")
 
 
 if __name__ == "__main__":

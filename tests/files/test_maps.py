@@ -10,7 +10,6 @@ import rasterio.shutil
 import tifffile
 
 from .. import naive
-
 from ..scenes import five_regions, quantise, sample
 from .test_formats import labels_of, write_map
 

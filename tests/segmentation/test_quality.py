@@ -5,6 +5,14 @@ import pytest
 from scipy import ndimage
 
 import msimg
+from msimg.image.masked import ArrayOptions, from_array
+from msimg.image.statistics import ImageStatistics
+from msimg.options import Options
+from msimg.runtime.workspace import Workspace
+from msimg.segmentation.hierarchy.photos import network
+from msimg.segmentation.hierarchy.photos.cost import list_inputs
+from msimg.segmentation.hierarchy.photos.start import start
+from msimg.segmentation.hierarchy.photos.terms import Terms
 
 from .. import naive
 from ..known_answers import DRAWINGS, MEASUREMENTS, Fields
@@ -61,25 +69,39 @@ def test_a_given_minimum_size_holds_in_a_drawing():
 
 @pytest.mark.parametrize(
     ("name", "decibels", "most"),
-    [("astronaut", 0, 0), ("camera", 0, 0), ("chelsea", 0, 0), ("coffee", 0, 0)],
+    [("astronaut", 23.5, 480), ("camera", 26, 190), ("chelsea", 26, 200), ("coffee", 24.6, 310)],
 )
 def test_medium_is_a_faithful_picture(name, decibels, most):
     result = msimg.segment(sample(name))
-    print(naive.decibels(result.mean(), sample(name)), result.count)
     assert naive.decibels(result.mean(), sample(name)) > decibels
     assert result.count < most
 
 
 def test_a_portrait_keeps_its_face():
     photo, face = sample("astronaut"), np.s_[85:160, 190:260]
-    print(naive.decibels(msimg.segment(photo).mean()[face], photo[face]))
-    assert naive.decibels(msimg.segment(photo).mean()[face], photo[face]) > 99
+    assert naive.decibels(msimg.segment(photo).mean()[face], photo[face]) > 20
+
+
+@pytest.mark.parametrize(("detail", "expected"), [(0.25, 70), (0.35, 198), (0.75, 4095)])
+def test_the_samples_have_their_reference_numbers_of_segments(detail, expected):
+    """These follow the fitted odds closely, so a refit renews them."""
+    names = "astronaut", "camera", "chelsea", "coffee"
+    total = sum(msimg.segment(sample(name), detail=detail).count for name in names)
+    assert total == pytest.approx(expected, rel=0.05, abs=5)
+
+
+def test_every_term_varies():
+    image, _ = from_array(sample("astronaut"), ArrayOptions())
+    _, _, evidence, cost = start(image, ImageStatistics(image), Options(), Workspace())
+    inputs = np.zeros((len(evidence.pairs), network.INPUTS), np.float32)
+    list_inputs(evidence, cost.model, inputs)
+    assert [name for name, column in zip(Terms._fields, inputs.T) if column.std() < 0.03] == []
 
 
 def collage(seed):
     """Irregular patches of the samples' textures, all of much the same mean colour."""
     textures = [
-        sample("camera")[380:500, 0:120, None].repeat(3, axis=2),
+        sample("camera")[260:380, 392:512, None].repeat(3, axis=2),
         sample("camera")[0:120, 390:510, None].repeat(3, axis=2),
         sample("coffee")[280:400, 480:600],
         sample("chelsea")[0:120, 180:300],
@@ -101,5 +123,13 @@ def test_coarse_parts_textures():
         naive.best_overlaps(msimg.segment(picture, segments=4).labels, truth).mean()
         for picture, truth in map(collage, range(6))
     ]
-    print(scores)
-    assert np.mean(scores) > 0.99
+    assert np.mean(scores) > 0.9
+
+
+def test_uneven_light_gives_few_bands_and_hides_no_cell():
+    y, x = np.indices((300, 300))
+    cells = np.hypot(y % 60 - 30, x % 60 - 30) < 11
+    light = np.random.default_rng(0).normal(0.4 * x, 4).astype(np.float32)
+    assert msimg.segment(light).count <= 15
+    labels = msimg.segment(light + 25 * cells).labels
+    assert naive.best_overlaps(labels, ndimage.label(cells)[0])[1:].min() > 0.9

@@ -19,13 +19,14 @@ from msimg.runtime.workspace import Workspace
 from msimg.segmentation.classical.labelling import ABOVE, BEHIND, LEFT, PRESENT
 from msimg.segmentation.classical.merging import linked_regions
 from msimg.segmentation.classical.rounds import Smallness
-from msimg.segmentation.hierarchy.border_sums import CUES, LENGTH, NORMAL
+from msimg.segmentation.hierarchy.border_sums import LENGTH
 from msimg.segmentation.hierarchy.evidence import PERIMETER, SIZE, Evidence
 from msimg.segmentation.hierarchy.photos import network
 from msimg.segmentation.hierarchy.photos.cost import list_inputs, merge_cost
 from msimg.segmentation.hierarchy.photos.network import log_odds
 from msimg.segmentation.hierarchy.photos.padded_block import PaddedBlock
 from msimg.segmentation.hierarchy.photos.start import start
+from msimg.segmentation.hierarchy.photos.sums import CUES, NORMAL
 from msimg.segmentation.hierarchy.photos.terms import Terms
 from msimg.segmentation.hierarchy.tree import GROWTH, Hierarchy
 
@@ -88,7 +89,7 @@ def test_a_masked_blur_matches_scipy():
 
 @compiled
 def list_costs(evidence, model, costs):
-    regions, pairs, borders = evidence
+    regions, pairs, borders, _ = evidence
     for i in range(len(pairs)):
         costs[i] = merge_cost(regions, pairs[i, 0], pairs[i, 1], borders[i], model)
 
@@ -124,7 +125,7 @@ def obvious_merges(evidence, model):
     while borders:
         pairs, sums = np.array(list(borders), np.int32), np.array(list(borders.values()))
         costs = np.empty(len(pairs), np.float32)
-        list_costs(Evidence(regions, pairs, sums), model, costs)
+        list_costs(Evidence(regions, pairs, sums, evidence.directed), model, costs)
         a, b = pairs[costs.argmin()].tolist()
         regions[a] += regions[b]
         regions[a, PERIMETER] -= 2 * borders.pop((a, b))[LENGTH]
@@ -139,10 +140,7 @@ def obvious_merges(evidence, model):
 def test_scoring_lazily_is_close_to_scoring_afresh_which_is_greedy():
     image, _ = from_array(sample("chelsea")[60:130, 120:220], ArrayOptions())
     _, _, evidence, cost = start(image, ImageStatistics(image), Options(hs=4), Workspace())
-    afresh, lazy = (
-        Hierarchy.build(Evidence(*(table.copy() for table in evidence)), cost, growth)
-        for growth in (1.0, GROWTH)
-    )
+    afresh, lazy = (Hierarchy.build(evidence.copy(), cost, growth) for growth in (1.0, GROWTH))
     # Heights reorder the merges, so compare the sets that the two ever form.
     expected = {
         frozenset(np.flatnonzero(owner == name))

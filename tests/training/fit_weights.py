@@ -19,11 +19,12 @@ from msimg.image.statistics import ImageStatistics
 from msimg.options import Options
 from msimg.runtime import threads
 from msimg.runtime.workspace import Workspace
-from msimg.segmentation.hierarchy.border_sums import CUES, LENGTH, NORMAL
+from msimg.segmentation.hierarchy.border_sums import LENGTH
 from msimg.segmentation.hierarchy.evidence import PERIMETER, Evidence
 from msimg.segmentation.hierarchy.levels import COARSE
 from msimg.segmentation.hierarchy.photos import cost, network
 from msimg.segmentation.hierarchy.photos.start import start
+from msimg.segmentation.hierarchy.photos.sums import CUES, NORMAL
 from msimg.segmentation.hierarchy.photos.terms import Terms
 from msimg.segmentation.hierarchy.tree import Hierarchy
 
@@ -45,8 +46,7 @@ class Example:
 
     def hierarchy(self, fitted):
         model = self.cost.model._replace(network=network.as_network(fitted, framed=True))
-        copy = Evidence(*(table.copy() for table in self.evidence))
-        return Hierarchy.build(copy, self.cost._replace(model=model))
+        return Hierarchy.build(self.evidence.copy(), self.cost._replace(model=model))
 
     def samples(self, fitted, seed):
         """For some borders at each level: their inputs, the answer, and how much each matters."""
@@ -63,7 +63,9 @@ class Example:
             pairs = evidence.pairs[chosen]
             inputs = np.zeros((len(pairs), network.INPUTS), np.float32)
             cost.list_inputs(
-                Evidence(evidence.regions, pairs, evidence.borders[chosen]), self.cost.model, inputs
+                evidence._replace(pairs=pairs, borders=evidence.borders[chosen]),
+                self.cost.model,
+                inputs,
             )
             apart = np.mean([apartness(table, pairs) for table in overlaps], axis=0)
             rows.append(
@@ -95,7 +97,9 @@ def contracted(evidence, labels):
     pairs = np.stack(np.divmod(keys, len(labels)), axis=1).astype(np.int32)
     regions, borders = summed(evidence.regions, labels), summed(borders[between], which)
     regions[:, PERIMETER] = np.bincount(pairs.ravel(), borders[:, LENGTH].repeat(2), len(regions))
-    return Evidence(regions.astype(np.float32), pairs, borders.astype(np.float32))
+    return Evidence(
+        regions.astype(np.float32), pairs, borders.astype(np.float32), evidence.directed
+    )
 
 
 def as_fitted(means, hidden, biases, output, constant):

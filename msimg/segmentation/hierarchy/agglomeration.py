@@ -9,7 +9,7 @@ from ...runtime.jit import compiled, inlined
 from ...runtime.jit.lanes import f32, unsigned
 from . import border_index
 from .border_index import NONE, BorderIndex
-from .border_sums import CUES, LENGTH, NORMAL
+from .border_sums import DIRECTED, LENGTH
 from .evidence import PERIMETER, SIZE, Evidence
 from .starts import Cost
 
@@ -51,7 +51,7 @@ def agglomerate(
     merges: Merges,
 ) -> int:
     """Merge the cheapest pair until none is left, overwriting the evidence. Returns how often."""
-    regions, pairs, borders = evidence
+    regions, pairs, borders, _ = evidence
     for border in range(len(pairs)):
         border_index.add_pair(index, pairs, border)
         for side in range(2):
@@ -96,7 +96,7 @@ def _hand_over(
     Lists the borders that have changed in `stale`. Returns how many borders remain, and how many
     it has listed.
     """
-    _, pairs, borders = evidence
+    _, pairs, borders, directed = evidence
     end, changed = index.first_end[child], 0
     while end != NONE:
         border, side, following = unsigned(end >> 1), end & 1, index.next_end[end]
@@ -108,7 +108,8 @@ def _hand_over(
                 remaining -= 1
                 border_index.remove(index, border, remaining)
             if twin != NONE:
-                _add_border(borders[twin], borders[border], pairs[twin, side] == parent)
+                same_way = pairs[twin, side] == parent
+                _add_border(borders[twin], borders[border], 0 if same_way else directed)
                 stale[changed] = twin
             elif neighbour != parent:
                 pairs[border, side] = parent
@@ -121,9 +122,10 @@ def _hand_over(
 
 
 @inlined
-def _add_border(total: Array, part: Array, same_way: bool) -> None:
+def _add_border(total: Array, part: Array, reversed_columns: int) -> None:
     for column in range(len(total)):
-        total[column] += -part[column] if NORMAL <= column < CUES and not same_way else part[column]
+        turned = DIRECTED <= column < DIRECTED + reversed_columns
+        total[column] += -part[column] if turned else part[column]
 
 
 @compiled

@@ -1,21 +1,25 @@
 """Sums along each border of a tile, as integers."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ...runtime.arrays import Array, Ints
 from ...runtime.jit import compiled, inlined
-from ...runtime.jit.lanes import f32, unsigned
+from ...runtime.jit.lanes import unsigned
 
-# A border's columns: its length and, if there are cues, its normal from the first region in y and
-# x, then the cues.
-LENGTH, NORMAL, CUES = 0, 1, 3
+# A border's columns: its length, then those that change sign with the order of its regions.
+LENGTH, DIRECTED = 0, 1
 ONE = 256  # the sums of borders and of regions are in this fixed point
 
 
-class TileCues(NamedTuple):
-    planes: Array  # (cue, y, x), perhaps of a reduced copy
-    cells_y: Array  # the planes' row for each row of the tile and its rim
-    cells_x: Array
+class Faces(NamedTuple):
+    """What a tile's borders add up."""
+
+    # `add(border, pixel, axis, sign, source)` is `@inlined`. It adds the face between a pixel and
+    # the next along an axis. `sign` is 1 if the pixel has the lower label, and else -1.
+    add: Callable[..., None]
+    source: Any
+    columns: int
 
 
 class PairTable(NamedTuple):
@@ -27,9 +31,7 @@ class PairTable(NamedTuple):
 
 
 @compiled
-def sum_borders(
-    rows: Array, labels: Array, core: Ints, cues: TileCues, pairs: PairTable, cue_count: int
-) -> int:
+def sum_borders(rows: Array, labels: Array, core: Ints, faces: Faces, pairs: PairTable) -> int:
     """Add up the faces between a tile's core and the pixels after it, by their pair of labels.
 
     Returns how many pairs there are, or -1 if their table is too short.
@@ -52,16 +54,7 @@ def sum_borders(
                     count = max(count, row + 1)
                     border = pairs.sums[unsigned(row)]
                     border[LENGTH] += ONE
-                    if cue_count:
-                        border[NORMAL + skip] += ONE if a < b else -ONE
-                        here = unsigned(cues.cells_y[y]), unsigned(cues.cells_x[x])
-                        there = unsigned(cues.cells_y[j]), unsigned(cues.cells_x[x + skip])
-                        for cue in range(cue_count):
-                            both = (
-                                cues.planes[cue, here[0], here[1]]
-                                + cues.planes[cue, there[0], there[1]]
-                            )
-                            border[CUES + cue] += int(both * f32(ONE / 2))
+                    faces.add(border, (z, y, x), axis, 1 if a < b else -1, faces.source)
     return count
 
 

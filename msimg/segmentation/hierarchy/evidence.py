@@ -6,33 +6,34 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...runtime.arrays import Array
-from ...runtime.jit import Fixed
 from ...runtime.workspace import Handle, Workspace
 from ..partition import Partition, Tile
-from .border_sums import CUES, LENGTH, ONE, PairTable, TileCues, sum_borders
+from .border_sums import LENGTH, ONE, Faces, PairTable, sum_borders
 
 SIZE, PERIMETER = 0, 1  # the first of a region's columns. All columns add up when regions merge
-NO_CUES = TileCues(np.empty((0, 0, 0), np.float32), np.empty(0, np.int64), np.empty(0, np.int64))
 
-# From a tile and its pixels' rows: a row of integer sums for each, and the cues along its borders.
-SumTile = Callable[[Tile, Array], tuple[Array, TileCues | None]]
+# From a tile and its pixels' rows: a row of integer sums for each, and what its borders add up.
+SumTile = Callable[[Tile, Array], tuple[Array, Faces]]
 
 
 class Evidence(NamedTuple):
     regions: Array  # a row for each label
     pairs: Array  # the labels on either side of each border
     borders: Array
+    directed: int  # how many of a border's columns, from DIRECTED on, have a sign
+
+    def copy(self) -> "Evidence":
+        return Evidence(self.regions.copy(), self.pairs.copy(), self.borders.copy(), self.directed)
 
 
-def gather(partition: Partition, sum_tile: SumTile, dtype: Any, cue_count: int = 0) -> Evidence:
-    """The first `cue_count` of the cues' planes are summed along borders."""
+def gather(partition: Partition, sum_tile: SumTile, dtype: Any, directed: int) -> Evidence:
     workspace = partition.workspace
 
     def add_up(tile: Tile) -> tuple[Handle[Array], Array, Handle[Array]]:
         rows = tile.rows.get()
-        table, cues = sum_tile(tile, rows)
+        table, faces = sum_tile(tile, rows)
         table[0] = 0
-        keys, borders = _borders(tile, rows, cues or NO_CUES, cue_count)
+        keys, borders = _borders(tile, rows, faces)
         return workspace.keep(table), keys, workspace.keep(borders)
 
     tables, keys, parts = zip(*partition.map(add_up))
@@ -45,18 +46,18 @@ def gather(partition: Partition, sum_tile: SumTile, dtype: Any, cue_count: int =
     borders = _totals(numbers, parts, len(names), np.float32, workspace)
     pairs = np.stack([names >> 32, names & 0xFFFF_FFFF], axis=1).astype(np.int32)
     regions[:, PERIMETER] = np.bincount(pairs.ravel(), borders[:, LENGTH].repeat(2), len(regions))
-    return Evidence(regions, pairs, borders)
+    return Evidence(regions, pairs, borders, directed)
 
 
-def _borders(tile: Tile, rows: Array, cues: TileCues, cue_count: int) -> tuple[Array, Array]:
+def _borders(tile: Tile, rows: Array, faces: Faces) -> tuple[Array, Array]:
     capacity = (4 if len(rows) == 1 else 12) * len(tile.labels)  # which is nearly always enough
     while True:
         pairs = PairTable(
             slots=np.zeros(2 << capacity.bit_length(), np.int32),
             keys=np.empty(capacity, np.int64),
-            sums=np.zeros((capacity, CUES + cue_count if cue_count else 1), np.int64),
+            sums=np.zeros((capacity, faces.columns), np.int64),
         )
-        count = sum_borders(rows, tile.labels, tile.box.shape, cues, pairs, Fixed(cue_count))
+        count = sum_borders(rows, tile.labels, tile.box.shape, faces, pairs)
         if count >= 0:
             return pairs.keys[:count], pairs.sums[:count]
         capacity *= 3

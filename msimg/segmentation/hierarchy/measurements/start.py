@@ -23,6 +23,7 @@ from ....runtime.workspace import Workspace
 from ...classical.merging import Rule, mode_regions
 from ...classical.rounds import Smallness
 from ...partition import Partition, Tile
+from ..border_sums import Faces
 from ..evidence import Evidence, gather
 from ..starts import Cost, Start, loosened
 from . import sums
@@ -36,7 +37,7 @@ RULE = Rule(spatial_tolerance=0.4, range_tolerance=0.1, cell=0.25)
 BLEND = 3  # hr
 # A drawing has no noise, but steps below a unit in L*u*v* mean little. A grey one may be a class
 # map, in which any step counts. In colour, rounding leaves some, and more in anti-aliased blends.
-DRAWING_HR, GREY_UNIT, COLOUR_UNIT, BLENDED_UNIT = 0.2, 0.1, 0.4, 2.5
+DRAWING_HR, GREY_UNIT, COLOUR_UNIT, BLENDED_UNIT = 0.2, 0.1, 0.5, 2.5
 BLUR_REACH, BLEND_REACH = 3.5, 1.5  # pixels; see `cost.Model`
 
 
@@ -103,12 +104,13 @@ def _features(
 def _evidence(regions: Partition, features: _Features) -> Evidence:
     image, space, noise, *_ = features
 
-    def sum_tile(tile: Tile, rows: Array) -> tuple[Array, None]:
-        around = tile.box.grown((1, 1, 1), image.shape)
+    def sum_tile(tile: Tile, rows: Array) -> tuple[Array, Faces]:
+        around = tile.box.grown((1 + sums.RISE_MARGIN,) * 3, image.shape)
         corner = tuple(part.start for part in tile.box.within(around))
-        table = np.zeros((len(tile.labels), sums.VALUES + image.bands), np.int64)
         planes = space.planes(*image.read(around))
-        sums.sum_regions(rows, planes, tile.box.shape, corner, noise, table, unrolled(image.bands))
-        return table, None
+        values = sums.TileValues(planes, around.shape, corner, unrolled(image.bands))
+        table = np.zeros((len(tile.labels), sums.VALUES + image.bands), np.int64)
+        sums.sum_regions(rows, values, tile.box.shape, noise, table)
+        return table, Faces(sums.add_face, values, sums.RISE + image.bands)
 
-    return gather(regions, sum_tile, np.float64)
+    return gather(regions, sum_tile, np.float64, directed=image.bands)

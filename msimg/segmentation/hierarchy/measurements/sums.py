@@ -4,12 +4,13 @@ A blurred rim or a hot pixel would otherwise shift a region's mean and swell its
 """
 
 import math
+from typing import NamedTuple
 
 from ....image.spaces import ABSENT
 from ....runtime.arrays import Array, Ints
 from ....runtime.jit import compiled, inlined
 from ....runtime.jit.lanes import f32, unsigned
-from ..border_sums import ONE
+from ..border_sums import DIRECTED, ONE
 from ..evidence import SIZE
 
 # A region's columns, after SIZE and PERIMETER. ROUGH counts the pixels that differ from both their
@@ -18,13 +19,44 @@ ROUGH, SLOPE, WEIGHT, SQUARES, VALUES = 2, 3, 4, 5, 6
 CALM = 4  # chosen: a pixel whose roughness is this many variances of noise has a quarter weight
 STEPS = 16  # of a value's unit. Values are rounded to these, so that variances come out exact
 LARGEST = 2000  # value, in units; a region's sums hold ten million pixels of it
+# A border's columns, after LENGTH: each channel's rise from the first region to the second,
+# between the pixels that lie this many further from it than those which touch it.
+RISE, RISE_MARGIN = DIRECTED, 2
+
+
+class TileValues(NamedTuple):
+    planes: Array  # (channel, z, y, x and padding), of a tile with margins
+    shape: Ints  # of those, without the padding
+    corner: Ints  # where the tile begins in them
+    channels: int
+
+
+@inlined
+def add_face(border: Array, pixel: Ints, axis: int, sign: int, values: TileValues) -> None:
+    planes, corner = values.planes, values.corner
+    z, y, x = corner[0] + pixel[0], corner[1] + pixel[1], corner[2] + pixel[2]
+    dz, dy, dx = int(axis == 0), int(axis == 1), int(axis == 2)
+    place = (z, y, x)[axis]
+    back, onward = min(RISE_MARGIN, place), min(1 + RISE_MARGIN, values.shape[axis] - 1 - place)
+    while planes[0, z - back * dz, y - back * dy, x - back * dx] >= f32(ABSENT):
+        back -= 1
+    while planes[0, z + onward * dz, y + onward * dy, x + onward * dx] >= f32(ABSENT):
+        onward -= 1
+    for c in range(values.channels):
+        before = _limited(planes[c, z - back * dz, y - back * dy, x - back * dx])
+        after = _limited(planes[c, z + onward * dz, y + onward * dy, x + onward * dx])
+        border[RISE + c] += sign * int((after - before) * f32(ONE))
+
+
+@inlined
+def _limited(value: float) -> float:
+    return min(max(value, f32(-LARGEST)), f32(LARGEST))
 
 
 @compiled
-def sum_regions(
-    rows: Array, planes: Array, core: Ints, corner: Ints, noise: float, table: Array, channels: int
-) -> None:
-    """Add up a tile's core, which begins at `corner` in `planes`. `noise` is a variance."""
+def sum_regions(rows: Array, values: TileValues, core: Ints, noise: float, table: Array) -> None:
+    """Add up a tile's core. `noise` is a variance."""
+    planes, _, corner, channels = values
     for z in range(core[0]):
         for y in range(core[1]):
             for x in range(core[2]):
@@ -40,9 +72,7 @@ def sum_regions(
                 region[WEIGHT] += weight
                 region[SLOPE] += int(min(math.sqrt(slope), f32(LARGEST)) * f32(ONE))
                 for c in range(channels):
-                    value = int(
-                        min(max(planes[c, k, j, i], f32(-LARGEST)), f32(LARGEST)) * f32(STEPS)
-                    )
+                    value = int(_limited(planes[c, k, j, i]) * f32(STEPS))
                     region[VALUES + c] += weight * value
                     region[SQUARES] += weight * value * value
 

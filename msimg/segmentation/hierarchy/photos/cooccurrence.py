@@ -19,6 +19,7 @@ UNSEEN = 4e-7  # the probability of a pair that never occurs
 SINGLE_POWER, JOINT_POWER, RAREST = 0.25, -0.3125, 5  # of pointwise mutual information
 RARE = 5e-4  # the share of the pairs below which a look is placed by those that it meets
 WALK = 4  # steps from look to look
+SPARE_VECTORS, ROUNDS, STEPS = 5, 4, 4  # of the search for eigenvectors
 
 
 class Cooccurrence:
@@ -66,13 +67,26 @@ class Cooccurrence:
         shares = self.joint.sum(axis=0, dtype=float)
         common = np.flatnonzero(shares > RARE)
         roots = np.sqrt(shares[common] + RARE / 2)
-        values, vectors = np.linalg.eigh(
-            self.joint[np.ix_(common, common)] / roots / roots[:, None]
-        )
+        walk = self.joint[np.ix_(common, common)] / roots / roots[:, None]
+        values, vectors = _leading_eigenvectors(walk, dimensions + SPARE_VECTORS)
         leading = np.s_[-2 : -2 - dimensions : -1]  # the very first is the same for all looks
         places = vectors[:, leading] / roots[:, None] * values[leading].clip(0) ** (WALK - 1)
         places = self.joint[:, common] @ places / shares[:, None]
         return np.pad(places.T, ((0, dimensions - places.shape[1]), (1, 0))).astype(np.float32)
+
+
+def _leading_eigenvectors(matrix: Array, count: int) -> tuple[Array, Array]:
+    """As `np.linalg.eigh` gives them, by subspace iteration.
+
+    On the whole matrix, BLAS would wake its threads, whose spinning then halves our own speed.
+    """
+    vectors = np.sin(np.outer(np.arange(len(matrix)) + 1, np.arange(count) + 1.0) ** 2)  # any
+    for _ in range(ROUNDS):
+        for _ in range(STEPS):
+            vectors = matrix @ vectors
+        vectors = np.linalg.qr(vectors).Q
+    values, turn = np.linalg.eigh(vectors.T @ matrix @ vectors)
+    return values, vectors @ turn
 
 
 def _centre_and_span(blocks: Sequence[PaddedBlock], planes: Sequence[Array]) -> tuple[float, float]:

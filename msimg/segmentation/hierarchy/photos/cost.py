@@ -79,7 +79,7 @@ def _variance(region: Array, colour: Colour) -> float:
 @compiled
 def list_inputs(evidence: Evidence, model: Model, inputs: Array) -> None:
     """The network's inputs for every border, for fitting its weights."""
-    regions, pairs, borders = evidence
+    regions, pairs, borders, _ = evidence
     for i in range(len(pairs)):
         small, large = _by_size(regions, unsigned(pairs[i, 0]), unsigned(pairs[i, 1]))
         _fill_inputs(small, large, borders[i], model, inputs[i])

@@ -18,11 +18,11 @@ from .cooccurrence import Cooccurrence
 from .padded_block import FINE, MIDDLE, WIDE, PaddedBlock
 from .sums import PLACES, PLANE_COUNT, Along, Inside
 
-BLOCK, BLOCK_WIDTH = 40_000, 256  # pixels; the planes of one fit the processor's cache
+BLOCK, BLOCK_WIDTH = 80_000, 256  # pixels; a few planes of one fit the processor's cache
 LEAST_ENERGY = 0.3  # a gradient that is as nothing
 BINS_PER_ENERGY = 3.6
 SHADES = np.arange(6, dtype=np.float32)[:, None]  # lightness in steps of 20
-SAMPLE_BLOCKS = 12  # from which co-occurrences are counted
+SAMPLE_BLOCKS = 8  # from which co-occurrences are counted
 COLOUR_LEVELS, GREY_LEVELS, COLOUR_REACH = (12, 5, 5), (20,), 3
 TEXTURE_LEVELS, GREY_TEXTURE_LEVELS, TEXTURE_REACH = (5, 5, 3, 4), (10, 8), 5.5
 

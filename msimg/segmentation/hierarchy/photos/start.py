@@ -19,7 +19,7 @@ from ....runtime.workspace import Workspace
 from ...classical.merging import Rule, mode_regions
 from ...classical.rounds import Smallness
 from ...partition import Partition, Tile
-from ..border_sums import TileCues
+from ..border_sums import Faces
 from ..evidence import Evidence, gather
 from ..starts import Cost, Start, loosened
 from . import sums
@@ -96,16 +96,16 @@ def _evidence(regions: Partition, view: View, cues: Cues, reduction: int) -> Evi
     """`cues` are those of the view made `reduction` times smaller."""
     image, space, _ = view
 
-    def sum_tile(tile: Tile, rows: Array) -> tuple[Array, TileCues]:
+    def sum_tile(tile: Tile, rows: Array) -> tuple[Array, Faces]:
         rimmed = tile.box.with_rim(image.shape)
         cells = rimmed.coarse((1, reduction, reduction))
         y, x = (
             np.arange(rimmed.start[i], rimmed.stop[i]) // reduction - cells.start[i] for i in (1, 2)
         )
-        tile_cues = TileCues(cues.planes(cells), y, x)
+        tile_cues = sums.TileCues(cues.planes(cells), y, x)
         table = np.zeros((len(tile.labels), sums.COLUMNS), np.int64)
         values, extent = space.planes(*image.read(tile.box)), Extent.of(tile.box, image.shape)
         sums.sum_regions(rows, values, tile_cues, extent, table, unrolled(image.bands))
-        return table, tile_cues
+        return table, Faces(sums.add_face, tile_cues, sums.CUES + sums.ALONG_COUNT)
 
-    return gather(regions, sum_tile, np.float32, sums.ALONG_COUNT)
+    return gather(regions, sum_tile, np.float32, directed=sums.CUES - sums.NORMAL)

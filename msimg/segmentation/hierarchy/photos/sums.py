@@ -1,11 +1,12 @@
-"""The planes of cues, and their sums over each region, as integers."""
+"""The planes of cues, and their sums over each region and along each border, as integers."""
 
 from enum import IntEnum, auto
+from typing import NamedTuple
 
-from ....runtime.arrays import Array, Extent
+from ....runtime.arrays import Array, Extent, Ints
 from ....runtime.jit import compiled, inlined
 from ....runtime.jit.lanes import f32, unsigned
-from ..border_sums import ONE, TileCues
+from ..border_sums import DIRECTED, ONE
 from ..evidence import SIZE
 
 
@@ -47,6 +48,26 @@ FRAME, OFFSET, LIGHTNESS_SQUARES, CHROMA_SQUARES, VALUES, INSIDE = 2, 3, 5, 6, 7
 PLACE, HISTOGRAM = INSIDE + len(Inside), INSIDE + INSIDE_COUNT
 COLUMNS = HISTOGRAM + BINS
 LARGEST = 1000  # value
+# A border's columns, after LENGTH: its normal from the first region in y and x, then the cues.
+NORMAL, CUES = DIRECTED, DIRECTED + 2
+
+
+class TileCues(NamedTuple):
+    planes: Array  # (cue, y, x), perhaps of a reduced copy
+    cells_y: Array  # the planes' row for each row of the tile and its rim
+    cells_x: Array
+
+
+@inlined
+def add_face(border: Array, pixel: Ints, axis: int, sign: int, cues: TileCues) -> None:
+    _, y, x = pixel
+    border[NORMAL + (axis == 2)] += sign * ONE
+    j, i = unsigned(cues.cells_y[y]), unsigned(cues.cells_x[x])
+    next_j = unsigned(cues.cells_y[y + (axis == 1)])
+    next_i = unsigned(cues.cells_x[x + (axis == 2)])
+    for cue in range(ALONG_COUNT):
+        both = cues.planes[cue, j, i] + cues.planes[cue, next_j, next_i]
+        border[CUES + cue] += int(both * f32(ONE / 2))
 
 
 @compiled

@@ -6,14 +6,16 @@ from typing import NamedTuple
 from ....runtime.arrays import Array
 from ....runtime.jit import inlined, lanes
 from ....runtime.jit.lanes import f32
-from ..border_sums import CUES, LENGTH, NORMAL
+from ..border_sums import LENGTH
 from ..evidence import PERIMETER, SIZE
 from .sums import (
     BINS,
+    CUES,
     FRAME,
     HISTOGRAM,
     INSIDE,
     LIGHTNESS_SQUARES,
+    NORMAL,
     OFFSET,
     PLACE,
     PLACES,
