@@ -3,8 +3,8 @@
     python -m tests.training.fit_weights FOLDER
 
 Borders are sampled from all levels of each photo's hierarchy, and the network learns the share of
-people who keep their two sides apart. That is repeated, since the network decides which borders
-arise; the first round has none. Last, the constant puts the best scores at the coarse level.
+people who keep their two sides apart and draw a line there. That is repeated, since the network
+decides which borders arise; the first round has none. Last, the constant puts the best scores at the coarse level.
 """
 
 import json
@@ -12,7 +12,7 @@ import sys
 
 import numpy as np
 from PIL import Image
-from scipy import sparse
+from scipy import ndimage, sparse
 
 from msimg.image.masked import ArrayOptions, from_array
 from msimg.image.statistics import ImageStatistics
@@ -33,6 +33,8 @@ from . import descent, labelled
 LEVELS = 2000, 700, 300, 150, 80, 50, 30, 20, 12, 8, 5, 3  # segments
 ROUNDS, EPOCHS = 4, 5
 FULL_LENGTH = 150  # pixels; a shorter border matters in proportion
+NEAR = 3  # pixels from a person's line
+SHARE_OF_LINES = 0.6  # in the answer
 LEAST_CHANCE = 0.1  # of being sampled
 
 
@@ -43,6 +45,7 @@ class Example:
             image, ImageStatistics(image), Options(space="luv"), Workspace()
         )
         self.overlaps = [labelled.overlaps(regions.labels(), truth) for truth in truths]
+        self.lines = lengths_on_lines(regions.labels()[0, ..., 0], self.evidence.pairs, truths)
 
     def hierarchy(self, fitted):
         model = self.cost.model._replace(network=network.as_network(fitted, framed=True))
@@ -51,7 +54,8 @@ class Example:
     def samples(self, fitted, seed):
         """For some borders at each level: their inputs, the answer, and how much each matters."""
         hierarchy, rng, rows = self.hierarchy(fitted), np.random.default_rng(seed), []
-        evidence, overlaps, earlier = self.evidence, self.overlaps, None
+        overlaps, earlier = self.overlaps, None
+        evidence = self.evidence._replace(borders=np.c_[self.evidence.borders, self.lines])
         for level in LEVELS:
             labels = hierarchy.cut(hierarchy.merges_for(level))
             step = labels if earlier is None else labels[np.unique(earlier, return_index=True)[1]]
@@ -68,6 +72,8 @@ class Example:
                 inputs,
             )
             apart = np.mean([apartness(table, pairs) for table in overlaps], axis=0)
+            drawn = evidence.borders[chosen, -1] / evidence.borders[chosen, LENGTH]
+            apart += SHARE_OF_LINES * (drawn - apart)
             rows.append(
                 np.column_stack(
                     [inputs[:, : network.TERM_COUNT], apart, (importance / chance)[chosen]]
@@ -80,6 +86,21 @@ def apartness(overlaps, pairs):
     """For one person, from 0 to 1: half for different main segments, half for all that differs."""
     first, second = (overlaps / overlaps.sum(axis=1, keepdims=True).clip(1))[pairs.T]
     return (first.argmax(axis=1) != second.argmax(axis=1)) / 2 + abs(first - second).sum(axis=1) / 4
+
+
+def lengths_on_lines(labels, pairs, truths):
+    """How much of each border lies on a person's line, on average."""
+    near = np.zeros(labels.shape)
+    for truth in truths:
+        lines = ndimage.maximum_filter(truth, 2) != ndimage.minimum_filter(truth, 2)
+        near += ndimage.maximum_filter(lines, 2 * NEAR - 1) / len(truths)
+    keys, lengths = pairs @ [1 << 32, 1], np.zeros(len(pairs))
+    for here, there in (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]):
+        differ = labels[here] != labels[there]
+        faces = np.sort([labels[here][differ], labels[there][differ]], axis=0).astype(int)
+        borders = np.searchsorted(keys, [1 << 32, 1] @ faces)
+        lengths += np.bincount(borders, near[here][differ], len(pairs))
+    return lengths
 
 
 def summed(table, labels):

@@ -17,16 +17,17 @@ from ....runtime.arrays import Array
 from ....runtime.jit import compiled, inlined
 from ....runtime.jit.lanes import f32, unsigned
 from ..evidence import SIZE, Evidence
-from ..levels import COARSE, MEDIUM
+from ..levels import MEDIUM
 from .network import INPUTS, Network, fill_inputs, fitted_network, log_odds
 from .sums import CHROMA_SQUARES, LIGHTNESS_SQUARES, VALUES
 from .terms import STANDARD_SIZE, Colour, colour_of, terms_of
 
 # All chosen on the training photos.
 CHROMA_WEIGHT = 0.25  # in d²; the eye needs less detail in colour than the odds do
-VISIBLE_ERROR = 1200  # that the medium level keeps, for each unit of deviation within the starts
+VISIBLE_ERROR = 1450  # that the medium level keeps, for each unit of deviation within the starts
 HEIGHT_PER_LOG = 0.6
-HIGHEST_FLOOR, SHARE_OF_ODDS = COARSE - 0.5, 0.1  # floors that reach it keep the odds' order
+# Floors stay below the odds of likely outlines. Those that reach their limit keep the odds' order.
+HIGHEST_FLOOR, SHARE_OF_ODDS = MEDIUM + 0.3, 0.025
 PLAIN = 60  # d², in the larger variance of the two regions beyond that within the starts
 
 
