@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads would be a waste
+    os.environ.setdefault("CPL_LOG", os.devnull)  # GDAL would print what it also raises
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     for name in "SIGINT", "SIGTERM", "SIGHUP":
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:

@@ -38,6 +38,7 @@ class Options:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kernel", kernel_name(self.kernel))
+        check_given(self, "max_iter", "tol")
         check_choice("space", self.space, (*SPACES, None))
         check_choice("device", self.device, DEVICES)
         for name in "hs", "hr", "tol":
@@ -67,6 +68,7 @@ class ClusterOptions:
     kernel_from: str | None = None
     weights: str | None = None
     adaptive: bool = False
+    join: bool = False
     seeds: str = "auto"
     max_iter: int = 300
     tol: float = 1e-3
@@ -85,6 +87,7 @@ class ClusterOptions:
     def __post_init__(self) -> None:
         for width in self.bandwidth or ():
             check_positive("bandwidth", width)
+        check_given(self, "max_iter", "tol", "min_size")
         check_positive("tol", self.tol)
         check_count("max_iter", self.max_iter)
         check_count("min_size", self.min_size, least=0)
@@ -124,6 +127,13 @@ def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
         raise OptionError(
             f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}"
         )
+
+
+def check_given(options: Any, *names: str) -> None:
+    """For these, None does not leave a choice to msimg."""
+    for name in names:
+        if getattr(options, name) is None:
+            raise OptionError(f"{name} must be a number, not None")
 
 
 def check_number(name: str, value: Any) -> None:

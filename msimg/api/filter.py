@@ -4,8 +4,8 @@ from typing import Any, Unpack
 
 from ..filtering.settings import resolve
 from ..filtering.smoothing import filter_image
-from ..image.masked import ArrayOptions, from_array
 from ..image.statistics import ImageStatistics
+from ..image.user_arrays import ArrayOptions, from_array
 from ..options import Options, take
 from ..runtime import threads
 from ..runtime.arrays import Array

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from ..image.masked import ArrayOptions, Layout, from_array
 from ..image.statistics import ImageStatistics
+from ..image.user_arrays import ArrayOptions, Layout, from_array
 from ..options import Options, take
 from ..outputs import pictures
 from ..runtime import threads

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..files import formats
+from ..files import formats, side_files
 from . import records
 from .task import Task
 
@@ -34,6 +34,10 @@ def find(task: Task, named: Sequence[Path], recursive: bool, output: Path | None
         except OSError as error:
             yield Input(folder, branch, error)
             return
+        if slices := _series(paths):
+            named_folder = folder.resolve() if folder.name in ("", "..") else folder
+            yield Input(named_folder, branch.parent)
+            paths = [path for path in paths if path not in slices]
         for path in paths:
             if path.name.startswith("."):
                 found.passed_over["hidden"] += 1
@@ -63,6 +67,12 @@ def find(task: Task, named: Sequence[Path], recursive: bool, output: Path | None
     return found
 
 
+def _series(paths: list[Path]) -> set[Path]:
+    """A folder's DICOM files, if they are slices that make it one input."""
+    files = formats.dicom_files(paths)
+    return set(files) if len(files) > 1 and formats.module("dicom").is_series(files) else set()
+
+
 def _is_folder(path: Path) -> bool:
     return os.path.isdir(path) and not formats.is_zarr(path)
 
@@ -70,6 +80,8 @@ def _is_folder(path: Path) -> bool:
 def _accepts(task: Task, path: Path) -> bool:
     if os.path.exists(path) and not (path.is_file() or path.is_dir()):
         return False  # reading a pipe or a device could block for ever
+    if path.suffix.lower() in side_files.SUFFIXES or path.name == "DICOMDIR":
+        return False
     try:
         return task.accepts(path)
     except OSError:

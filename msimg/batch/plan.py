@@ -1,17 +1,20 @@
 """Every output's name, settled before any work starts."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError, OptionError
+from ..errors import InputError, MsimgError, OptionError
 from ..files import formats
 from ..outputs.kinds import KINDS
 from .inputs import Found, Input, find
 from .task import OutputName, Task
+
+_FILE_SUFFIX = re.compile(r"\.(?!v\d+$)\d?[a-z][a-z\d]{1,6}")  # but not run.v2 or hr_0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,12 +54,15 @@ def plan(task: Task, named: Sequence[Path], options: OutputOptions) -> tuple[lis
     for job in jobs:
         try:
             wanted.append([] if job.error else task.outputs(job.input, suffix))
-        except (OSError, InputError) as error:
+        except OptionError:
+            raise
+        except (OSError, MsimgError) as error:
             job.error = error
             wanted.append([])
-    sources = [path for path in task.identity() if isinstance(path, Path)]
-    for job in jobs:
-        sources += formats.parts_of(job.input)
+    read = [path for path in task.identity() if isinstance(path, Path)]
+    sources = [
+        part for path in read + [job.input for job in jobs] for part in formats.parts_of(path)
+    ]
     # With their folders, since a Zarr output is a folder too.
     places = {place for path in sources for place in (path, *Path(os.path.realpath(path)).parents)}
     protected = set(map(_identity, places)) - {None}
@@ -90,7 +96,10 @@ def _same_format(a: str, b: str) -> bool:
 def _names_a_file(task: Task, name: str) -> bool:
     path = Path(name)
     folder = name.endswith(("/", os.sep)) or (os.path.isdir(path) and not formats.is_zarr(path))
-    return not folder and task.knows(formats.suffix_of(path))
+    suffix = formats.suffix_of(path)
+    if not (folder or task.knows(suffix)) and _FILE_SUFFIX.fullmatch(suffix):
+        raise OptionError(f"this command cannot write {suffix}; for a folder, give {name}/")
+    return not folder and task.knows(suffix)
 
 
 def _give_names(

@@ -10,9 +10,10 @@ from typing import Any
 
 from .. import __version__
 from ..errors import MsimgError
+from ..files import formats
 from ..options import check_count
 from ..runtime import threads
-from ..runtime.atomic import replacing, sweep
+from ..runtime.atomic import check_whole, replacing, sweep
 from ..runtime.memory import Memory
 from . import records
 from .plan import Job
@@ -64,8 +65,9 @@ def run(
         if not options.dry_run:
             for folder in {path.parent for job in jobs for path in job.targets.values()}:
                 sweep(folder)
+            stack.callback(records.prune)
             if options.scheduler:
-                from ..runtime.tiled import connect
+                from ..runtime.cluster import connect
 
                 client = stack.enter_context(connect(options.scheduler))
                 count = count or max(
@@ -103,9 +105,11 @@ def _attend(task: Task, job: Job, options: RunOptions, resources: Resources) -> 
     known = [_own_records(job, path, options) for path in outputs]
     if options.dry_run and not options.resume:
         return Report(job.input, "planned", outputs)
-    key = records.digest(__version__, job.input, *task.identity())
+    key = _job_key(task, job)
     done = [[r for r in found if r.job == key + kind] for kind, found in zip(job.targets, known)]
     if options.resume and all(done):
+        for path, found in zip(outputs, done):
+            records.renew(path, found[-1])
         return Report(job.input, "skipped", outputs, **done[0][-1].summary)
     if options.dry_run:
         return Report(job.input, "planned", outputs)
@@ -121,20 +125,31 @@ def _attend(task: Task, job: Job, options: RunOptions, resources: Resources) -> 
             drafts[kind] = stack.enter_context(replacing(place, path.name))
         before = list(map(_state, outputs))
         summary: Summary = task.run(job.input.absolute(), drafts, resources)
-        for (kind, path), state in zip(job.targets.items(), before):
+        stale = []
+        for (kind, path), state, found in zip(job.targets.items(), before, known):
+            check_whole(drafts[kind])
             if _state(path) != state:  # it was edited, or appeared, during the work
-                _own_records(job, path, options)
+                found = _own_records(job, path, options)
             if options.recorded:
+                stale += records.superseded(path, found, drafts[kind])
                 records.remember(drafts[kind], path, job.input, key + kind, asdict(summary))
+    records.forget(stale)
     return Report(job.input, "ok", outputs, **asdict(summary))
+
+
+def _job_key(task: Task, job: Job) -> str:
+    """A digest of all that decides the results, with every file that each input is made of."""
+    parts: list[Any] = [__version__]
+    for item in job.input, *task.identity():
+        parts += formats.parts_of(item) if isinstance(item, Path) else [item]
+    return records.digest(*parts)
 
 
 def _own_records(job: Job, path: Path, options: RunOptions) -> list[records.Record]:
     """The records that show a file to be this input's result. Raises if it must not be replaced."""
     if not os.path.lexists(path):
         return []
-    source = os.path.realpath(job.input)
-    found = [record for record in records.look_up(path) if record.source_of(path) == source]
+    found = records.look_up(path, job.input)
     if not (found or job.named or options.force):
         raise MsimgError(
             f"{path} exists, and is not msimg's unedited result for this input: "

@@ -13,13 +13,17 @@ from .options import Listed, group, option
 _method = group(
     option(
         "--bandwidth",
-        "The window's radius in the data's units; one for each --columns; or for a scan, "
-        "position, normal and curvature. Raising it gives fewer clusters. "
+        "The window's radius in the data's units; one for each --columns, or each column of one; "
+        "or for a scan, position, normal and curvature. Raising it gives fewer clusters. "
         "[default: chosen by stability]",
         type=Listed(float),
         metavar="H,...",
     ),
     option("--adaptive", "Narrow the bandwidth where points are dense, and widen it elsewhere."),
+    option(
+        "--join",
+        "Join a table's clusters that no clear dip in density parts. [default: if that finds more]",
+    ),
     options.kernel,
     option(
         "--seeds",
@@ -40,7 +44,7 @@ _columns = group(
     option(
         "--columns",
         "The columns to cluster, by name or from 1. Repeat it for groups that each have their own "
-        "unit and bandwidth. [default: all numbers but id, index and label]",
+        "unit and bandwidth. [default: all numbers but keys, timestamps and labels]",
         type=Listed(str),
         multiple=True,
         metavar="C,...",
@@ -79,7 +83,7 @@ def cluster(**flags: Any) -> None:
     """Cluster points, colours or 3-D scans.
 
     Each point is labelled, from 1, by the mode of the density that it climbs to. An INPUT is a
-    table (CSV, .npy), an image, a scan (PLY, OBJ, XYZ), a folder, or - for standard input.
+    table (CSV, .npy), an image, a scan (PLY, OBJ, XYZ, LAS), a folder, or - for standard input.
 
     \b
     Examples:

@@ -10,12 +10,14 @@ from ..runtime import threads
 from ..runtime.arrays import Array
 from .basins import Climber, find_basins, tessellate
 from .index import SampleIndex
+from .joining import joined
 from .samples import normalised
 from .stability import stable_run
 
 SAMPLE_SIZE = 2000  # points; more would cost time and hardly move the choice
 RATIO = 2 ** (1 / 6)  # from one bandwidth of the series to the next
 SHORTEST_RUN = 5  # bandwidths, a factor of 1.6: chance gives one blob shorter runs; on a line, 2
+SHORTEST_JOINED_RUN = 3
 CHANCE = 72  # over a cluster's points times its columns, the shortest run for small clusters
 LONGEST_SERIES = 240
 SMALL = 0.01  # a cluster with a smaller share of the weight is a stray, and is not counted
@@ -24,6 +26,9 @@ SMALL = 0.01  # a cluster with a smaller share of the weight is a stray, and is 
 class Choice(NamedTuple):
     bandwidth: float
     stable: bool
+    join: bool = False  # whether it is meant for joined basins
+    clusters: int = 1
+    held: float = 1.0  # the share of the weight in those
 
 
 class _Trial(NamedTuple):
@@ -39,11 +44,12 @@ def choose(
     profiles: Array,
     factors: Array,
     span: tuple[float, float] | None = None,
+    join: bool = False,
 ) -> Choice:
     """The centre of the widest run of bandwidths, within `span`, that find the same clusters.
 
     Sample i's bandwidth is `factors[i]` times it. Where no run is stable, the choice is one that
-    makes a single cluster.
+    makes a single cluster. With `join`, the clusters are joined basins.
     """
     rows, masses, copies = _subsample(points, weights)
     points = points[rows]
@@ -57,10 +63,14 @@ def choose(
         units = np.full(points.shape[1], bandwidth)
         index = SampleIndex(normalised(points, units, metrics, masses, profiles, columns)[0])
         climb, (seeds, cells) = Climber(index, 3e-3), tessellate(index)
-        labels = find_basins(climb, climb(index.samples.points[seeds])).labels[cells]
+        starts = index.samples.points[seeds]
+        basins = find_basins(climb, climb(starts))
+        labels = (joined(climb, basins, starts) if join else basins).labels[cells]
         shares = np.bincount(labels, masses) / masses.sum()
         counted = (shares >= SMALL) & (np.bincount(labels, copies) >= fewest)
-        return _Trial(bandwidth, int(counted.sum()), len(shares), float(shares[counted].sum()))
+        return _Trial(
+            bandwidth, int(counted.sum()), len(basins.modes.points), float(shares[counted].sum())
+        )
 
     lowest, top = span or (0.0, 2 * _radius(points, copies))
     trials: list[_Trial] = []
@@ -68,8 +78,11 @@ def choose(
     while len(trials) < LONGEST_SERIES and (bandwidth := top / RATIO ** len(trials)) >= lowest:
         trials.append(last := trial(bandwidth))
         apart += last.modes == len(points)
-        if last.held < 0.5 or last.clusters > 40 or apart > 12:
+        scattered = join and last.modes > len(points) / 4
+        if last.held < 0.5 or last.clusters > 40 or apart > 12 or scattered:
             break
+    if join:
+        return _decide_joined(trials)
     return _decide(trials, int(copies.sum()), *points.shape)
 
 
@@ -87,10 +100,22 @@ def _decide(trials: list[_Trial], count: int, distinct: int, dims: int) -> Choic
             # Strays come and go at the run's narrow end: prefer the part where they hold still.
             calm = stable_run(widths[inside], modes[inside], trivial[inside])
             settled = modes[(run.start + run.stop) // 2] == clusters[run.start]
-            return Choice(rounded((run if settled or calm is None else calm).centre), True)
+            centre = (run if settled or calm is None else calm).centre
+            found = int(clusters[run.start]), float(np.median(held[inside]))
+            return Choice(rounded(centre), True, False, *found)
         trivial[inside] = True
     whole = int(np.logical_and.accumulate(clusters == 1).sum())
     return Choice(rounded(math.sqrt(widths[0]) * math.sqrt(widths[max(whole - 1, 0)])), False)
+
+
+def _decide_joined(trials: list[_Trial]) -> Choice:
+    """Clear dips need no long run to prove them, so the run with the most clusters is taken."""
+    widths, clusters, _, _ = np.array(trials).T
+    for count in np.unique(clusters[clusters > 1])[::-1]:
+        run = stable_run(widths, clusters, clusters != count)
+        if run and run.stop - run.start >= SHORTEST_JOINED_RUN:
+            return Choice(rounded(run.centre), True, True, int(count))
+    return Choice(rounded(widths[0]), False, True)
 
 
 def local_factors(points: Array, weights: Array) -> Array:

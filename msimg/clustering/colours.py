@@ -1,7 +1,7 @@
 """An image's dominant colours: its pixels clustered by value alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def cluster_colours(
     if not len(values := np.concatenate(parts)):
         raise InputError("every pixel is masked, so there are no colours to cluster")
     distinct, counts, which = _distinct(values, space)
-    planes = space.planes(distinct[None, None], None)
+    planes = replace(space, white=None).planes(distinct[None, None], None)
     features = planes[:, 0, 0, : len(distinct)].T.astype(np.float64)
     stable = None
     if bandwidth is None:
@@ -96,7 +96,7 @@ def _distinct(values: Array, space: RangeSpace) -> tuple[Array, Array, Array]:
     """A picture's distinct colours at 8 bits, how often each occurs, and which each pixel has."""
     if not space.perceptual:
         return values, np.ones(len(values)), np.arange(len(values))
-    levels = space.levels(values)
+    levels = space.levels(values, space.white)
     if levels.dtype != np.uint8:
         levels = ((levels.astype(np.uint32) + 128) // 257).astype(np.uint8)
     bands = values.shape[1]
@@ -115,4 +115,4 @@ def _choose(features: Array, options: dict[str, Any]) -> tuple[float, bool]:
     factors = local_factors(features, one) if options.get("adaptive") else one
     span = SPAN[0] * factor, SPAN[1] * factor
     choice = choose(features, one, as_profiles(kernel, len(features)), factors, span)
-    return choice if choice.stable else (rounded(USUAL * factor), False)
+    return choice.bandwidth if choice.stable else rounded(USUAL * factor), choice.stable

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from ..errors import OptionError
-from ..options import SEEDS, ClusterOptions, check_choice, check_count, check_positive
+from ..options import SEEDS, ClusterOptions, check_choice
 from ..runtime import threads
 from ..runtime.arrays import Array
-from .bandwidths import choose, local_factors
+from .bandwidths import Choice, choose, local_factors
 from .basins import Climber, Density, find_basins, tessellate
 from .index import SampleIndex
+from .joining import joined
 from .multivariate import Multivariate
 from .result import Clustering, traced
-from .samples import as_bandwidths, as_groups, as_points, as_profiles, as_weights, normalised
+from .samples import as_bandwidths, as_groups, as_profiles, as_weights, normalised, unmasked
 
+LEAST_HELD = 0.93  # of the weight; with more strays than that leaves, they join the clusters
 MOST_STARTS = 10_000  # a larger set is tessellated
 
 
@@ -29,6 +31,7 @@ def cluster(
     weights: Any = None,
     groups: Sequence[Sequence[int]] | None = None,
     adaptive: bool = False,
+    join: bool = False,
     seeds: str = ClusterOptions.seeds,
     paths: bool = False,
     max_iter: int = ClusterOptions.max_iter,
@@ -40,6 +43,7 @@ def cluster(
     Parameters
     ----------
     points : array of (points, columns), or of (points,) in one dimension
+        In a masked array, a row with a masked entry takes no part, and its label is masked.
     bandwidth : float or array, optional
         The window's radius in the data's units; for "gaussian", its standard deviation. Raising
         it gives fewer clusters. It is one number; one for each of `groups`; one for each point;
@@ -58,6 +62,9 @@ def cluster(
         kernel is then the product of one for each group.
     adaptive : bool
         Narrow the bandwidth where points are dense, and widen it where they are sparse.
+    join : bool
+        Join the basins that no clear dip in the density parts, so that a long group stays whole
+        and strays join a group. With no bandwidth given, that is done if it finds more groups.
     seeds : {"auto", "all", "cells"}
         Start a path at every point, or at one point in each cell of a tessellation, whose label
         the cell takes. "auto" uses cells for more than 10,000 points.
@@ -69,19 +76,29 @@ def cluster(
         The most threads to use. The default is all cores.
     """
     check_choice("seeds", seeds, SEEDS)
-    check_count("max_iter", max_iter)
-    check_positive("tol", tol)
+    ClusterOptions(max_iter=max_iter, tol=tol)  # checks them
     if callable(kernel) != callable(gradient):
         raise OptionError("a kernel function and its gradient must be given together")
-    if callable(kernel) and (bandwidth is None or weights is not None or groups is not None):
-        raise OptionError("a kernel function needs a bandwidth, and takes no weights or groups")
-    data = as_points(points)
+    if callable(kernel) and (
+        bandwidth is None or weights is not None or groups is not None or join
+    ):
+        raise OptionError(
+            "a kernel function needs a bandwidth, and takes no weights, groups or join"
+        )
+    data, hidden = unmasked(points)
     masses, columns = as_weights(weights, len(data)), as_groups(groups, data.shape[1])
+    if hidden is not None and hidden.any():
+        if callable(kernel):
+            raise OptionError("a kernel function takes no masked points: leave them out")
+        masses = as_weights(masses * ~hidden, len(data))
     profiles = as_profiles("flat" if callable(kernel) else kernel, len(data))
     with threads.budget(jobs):
         stable = None
         if bandwidth is None:
-            bandwidth, stable = _stable_bandwidths(data, masses, profiles, columns, adaptive)
+            parts = [data[:, group] for group in columns] if len(columns) > 1 else [data]
+            choices = _choices(parts, masses, profiles, adaptive, join)
+            bandwidth = np.array([choice.bandwidth for choice in choices])
+            stable, join = any(choice.stable for choice in choices), join or choices[0].join
             bandwidth = float(bandwidth[0]) if groups is None else bandwidth
         units, metrics = as_bandwidths(bandwidth, data.shape, columns, groups is not None)
         factors = None
@@ -105,12 +122,18 @@ def cluster(
         climb = Climber(density, tol, max_iter)
         ends = climb(samples.points[starts])
         basins = find_basins(climb, ends)
+        if join:
+            basins = joined(climb, basins, samples.points[starts])
+        labels = basins.labels[cells]
+        if hidden is not None:
+            labels = np.ma.array(np.where(hidden, -1, labels), mask=hidden)
         return Clustering(
-            labels=basins.labels[cells],
+            labels=labels,
             modes=normalisation.back(basins.modes.points),
             densities=normalisation.densities(basins.modes.densities),
             bandwidth=bandwidth,
             factors=factors,
+            joined=join,
             stable=stable and len(basins.modes.points) > 1,
             starts=starts,
             steps=ends.steps,
@@ -123,13 +146,17 @@ def cluster(
         )
 
 
-def _stable_bandwidths(
-    points: Array, weights: Array, profiles: Array, groups: list[Array], adaptive: bool
-) -> tuple[Any, bool]:
-    """Each group's bandwidth, from clustering it alone, and whether any is stable."""
-    choices = []
-    for group in groups:
-        part = points[:, group] if len(groups) > 1 else points
+def _choices(
+    parts: list[Array], weights: Array, profiles: Array, adaptive: bool, join: bool
+) -> list[Choice]:
+    """For each group of columns, from clustering it alone."""
+
+    def choice(part: Array, join: bool) -> Choice:
         factors = local_factors(part, weights) if adaptive else np.ones(1)
-        choices.append(choose(part, weights, profiles, factors))
-    return np.array([c.bandwidth for c in choices]), any(c.stable for c in choices)
+        return choose(part, weights, profiles, factors, join=join)
+
+    if join or adaptive or len(parts) > 1:
+        return [choice(part, join) for part in parts]
+    plain, joining = threads.each(choice, parts * 2, [False, True])
+    littered = joining.clusters == plain.clusters > 1 and plain.held < LEAST_HELD
+    return [joining if joining.clusters > plain.clusters or littered else plain]

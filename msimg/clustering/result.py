@@ -1,6 +1,6 @@
 """What clustering returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,8 @@ class Clustering:
     bandwidth : float or array
         As given or chosen. With `adaptive`, each point's is this times its entry in `factors`.
     factors : array of (points,) or None
+    joined : bool
+        Whether basins were joined. A cluster's mode is then the densest of its modes.
     stable : bool or None
         Whether the chosen bandwidth lies in a stable run (with groups, whether any does); None
         if it was given.
@@ -47,6 +49,7 @@ class Clustering:
     densities: Array
     bandwidth: Any
     factors: Array | None
+    joined: bool
     stable: bool | None
     starts: Array = field(repr=False)
     steps: Array = field(repr=False)
@@ -64,7 +67,7 @@ class Clustering:
     @property
     def sizes(self) -> Array:
         """The number of points in each cluster."""
-        return np.bincount(self.labels, minlength=self.count)
+        return np.bincount(np.ma.compressed(self.labels), minlength=self.count)
 
     def predict(self, points: Any, *, jobs: int | None = None) -> Array:
         """Label new points by climbing from each. One outside every window joins the nearest."""
@@ -98,3 +101,20 @@ def traced(climb: Climber, normalisation: Normalisation, starts: Array) -> list[
         Path(normalisation.back(points), normalisation.densities(sums))
         for points, sums in climb.trace(starts)
     ]
+
+
+def in_units(result: Clustering, units: Array) -> Clustering:
+    """For points that were divided by these, and clustered at a bandwidth of 1."""
+    old, log_volume = result._normalisation, np.log(units).sum()
+    return replace(
+        result,
+        modes=result.modes * units,
+        densities=result.densities * np.exp(min(-log_volume, 700.0)),
+        bandwidth=units,
+        _normalisation=replace(
+            old,
+            origin=old.origin * units[old.columns],
+            units=old.units * units[old.columns],
+            log_gain=old.log_gain - log_volume,
+        ),
+    )

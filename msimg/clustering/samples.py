@@ -69,8 +69,21 @@ def as_numbers(values: Any, name: str) -> Array:
         raise InputError(f"{name} must be an array of real numbers: {error}") from error
 
 
+def unmasked(values: Any) -> tuple[Array, Array | None]:
+    """Points, and which rows a masked array hides. Those become copies of a row that it shows."""
+    if not isinstance(values, np.ma.MaskedArray) or not (values.ndim and values.size):
+        return as_points(values), None
+    hidden = np.asarray(np.ma.getmaskarray(values).reshape(len(values), -1).any(axis=1))
+    if hidden.all():
+        raise InputError("every point is masked")
+    rows = np.where(hidden, hidden.argmin(), np.arange(len(values)))
+    return as_points(values.data[rows]), hidden
+
+
 def as_points(values: Any) -> Array:
     """As (point, column). A single axis holds points in one dimension."""
+    if np.ma.is_masked(values):
+        raise InputError("these points cannot be masked: leave those rows out")
     points = as_numbers(values, "points")
     if points.ndim not in (1, 2) or not points.size:
         raise InputError(f"points must be (rows, columns) and not empty, not {points.shape}")

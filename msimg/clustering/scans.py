@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError, OptionError
 from ..filtering.settings import narrowing, rounded
-from ..options import ClusterOptions, check_count, check_positive
+from ..options import ClusterOptions, check_positive
 from ..runtime import disjoint_sets, threads
 from ..runtime.arrays import Array
 from . import surface
@@ -65,7 +65,7 @@ def cluster_scan(
     kernel, adaptive, seeds, max_iter, tol, jobs
         As for `cluster`.
     """
-    check_count("min_size", min_size, least=0)
+    ClusterOptions(min_size=min_size)  # checks it
     if bandwidth is not None:
         if np.shape(bandwidth) != (3,):
             raise OptionError("a scan's bandwidth is three numbers: position, normal, curvature")

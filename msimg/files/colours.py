@@ -19,7 +19,7 @@ def usable_icc_profile(icc_profile: bytes | None, bands: int) -> bytes | None:
 def from_inks(inks: Array, icc_profile: bytes | None) -> Array:
     """CMYK as sRGB."""
     if icc_profile and icc_profile[16:20] == b"CMYK":
-        return to_srgb(inks, icc_profile, "cmyk")
+        return to_srgb(inks, icc_profile)
     top = full_scale(inks.dtype)
     paper = top - inks.astype(np.float32)
     return as_samples(paper[..., :3] * paper[..., 3:] / top, inks.dtype)
@@ -53,11 +53,15 @@ def widened(samples: Array, top: int) -> Array:
     return as_samples(samples * np.float32(full_scale(samples.dtype) / top), samples.dtype)
 
 
-def to_srgb(samples: Array, icc_profile: bytes, space: str) -> Array:
+def to_srgb(samples: Array, icc_profile: bytes) -> Array:
+    """From grey, RGB or CMYK, as the profile has it. Grey may be repeated in three bands."""
     import imagecodecs
 
+    space = icc_profile[16:20].decode().strip().lower()
+    samples = samples[..., :1] if space == "gray" else samples
+
     rgb: Array = imagecodecs.cms_transform(
-        np.ascontiguousarray(samples).reshape(1, -1, samples.shape[-1]),
+        np.ascontiguousarray(samples).reshape(1, -1, *samples.shape[-1:] * (space != "gray")),
         icc_profile,
         imagecodecs.cms_profile("srgb"),
         colorspace=space,

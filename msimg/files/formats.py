@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from . import side_files
 from .raster import Raster
 
 
@@ -17,7 +18,9 @@ class Format(NamedTuple):
     # A file so named is meant as an image, so being unreadable is a failure, not a reason to skip.
     suffixes: tuple[str, ...]
     signature: bytes | None  # a pattern of its first bytes
-    reader: str  # the module with `open_image(path) -> StoredImage`
+    # The module with `open_image(path) -> StoredImage`, and with `files_of(path)` if an image may
+    # be made of several files.
+    reader: str
     writer: str | None  # the module with `write(path, raster)`
     result_suffix: str = ".png"  # of the results that are made from such a file
     streamed: bool = False  # whether it is written without holding the whole image
@@ -31,6 +34,8 @@ def _picture(suffixes: tuple[str, ...], signature: bytes) -> Format:
 
 # The first whose signature matches is a file's format.
 FORMATS = {
+    # A DICOM file's preamble may pose as a TIFF.
+    "dicom": Format((".dcm", ".dicom", ".ima"), rb".{128}DICM", "dicom", None, ".nii.gz"),
     "png": Format((".png",), rb"\x89PNG", "png", "png", side_files=True),
     "tiff": Format(
         (".tif", ".tiff"),
@@ -68,6 +73,8 @@ def suffix_of(path: Path) -> str:
 
 
 def stem_of(path: Path) -> str:
+    if os.path.isdir(path) and not is_zarr(path):  # a series, whose name may be all dots and digits
+        return path.name
     stem = path.name[: len(path.name) - len(suffix_of(path))]
     return stem[:-4] if stem.lower().endswith(".ome") else stem
 
@@ -85,42 +92,46 @@ def is_zarr_group(path: Path) -> bool:
 
 
 def parts_of(path: Path) -> list[Path]:
-    """The file, and any others that it is made of, as a VRT is."""
+    """The files that an input is made of: itself, its side files, and such as a VRT's sources."""
+    parts = [path]
     with contextlib.suppress(Exception):  # whatever is wrong is reported when it is read
-        if (found := identify(path)) and found.reader == "gdal":
-            return [path, *module("gdal").files_of(path)]
-    return [path]
+        if found := identify(path):
+            parts += side_files.beside(path) if found.side_files else []
+            reader = module(found.reader)
+            more = reader.files_of(path) if hasattr(reader, "files_of") else []
+            parts = more if found.reader == "dicom" else parts + more
+    return parts
 
 
-def _has_side_files(path: Path) -> bool:
-    """Whether a mask, a no-data value or georeferencing lies beside it, where GDAL looks."""
-    suffix = path.suffix.lower()
-    worlds = ".wld", f"{suffix}w", f"{suffix[:2]}{suffix[-1:]}w"
-    stem = str(path)[: len(str(path)) - len(suffix)]
-    if any(map(os.path.isfile, [f"{path}.msk", *(stem + world for world in worlds if suffix)])):
-        return True
-    with contextlib.suppress(OSError):
-        notes = Path(f"{path}.aux.xml").read_bytes()
-        return bool(re.search(rb"<(NoDataValue|SRS|GeoTransform|GCPList)", notes))
-    return False
+def dicom_files(paths: list[Path]) -> list[Path]:
+    """Those that are DICOM images. Such files often have no suffix, or a number for one."""
+    dicom, found = FORMATS["dicom"], []
+    for path in paths:
+        unclaimed = BY_SUFFIX.get(suffix_of(path), dicom) == dicom and path.name != "DICOMDIR"
+        with contextlib.suppress(OSError):
+            if unclaimed and path.name[0] != "." and path.is_file() and identify(path) == dicom:
+                found.append(path)
+    return found
 
 
 def identify(path: Path) -> Format | None:
-    """A file's format, by its content; None if it is no image."""
+    """A file's format, by its content; None if it is no image. A plain folder is a series."""
     if path.is_dir():
-        return FORMATS["zarr"] if is_zarr(path) else None
+        return FORMATS["zarr" if is_zarr(path) else "dicom"]
     with open(path, "rb") as file:
         head = file.read(HEAD)
     if head.startswith(b"\x1f\x8b\x08"):
         with contextlib.suppress(zlib.error):
             found = _match(zlib.decompressobj(31).decompress(head, HEAD))
             return found._replace(result_suffix=".nii.gz") if found == FORMATS["nifti"] else None
-    found = _match(head)
-    return FORMATS["gdal"] if found and found.side_files and _has_side_files(path) else found
+    return _match(head)
 
 
 def result_suffix(path: Path) -> str:
-    return (identify(path) or FORMATS["gdal"]).result_suffix
+    found = identify(path)
+    if found is None or (found.side_files and side_files.beside(path)):
+        return FORMATS["gdal"].result_suffix
+    return found.result_suffix
 
 
 def _match(head: bytes) -> Format | None:

@@ -34,17 +34,9 @@ def read_mesh(content: bytes, suffix: str) -> Mesh:
     """The vertices in the file's order, and its faces. Materials and textures are left alone."""
     kind = suffix.lower().lstrip(".")
     trimesh = require("trimesh", "mesh", f"reading {kind.upper()}")
-    if kind == "obj":
-        # Without groups and materials, which would split the mesh and repeat its vertices.
-        lines = content.decode("utf-8-sig", "replace").replace("\\\n", " ").splitlines()
-        words = (line.split("#")[0].split() for line in lines)
-        kept = (
-            " ".join(w.split("/")[0] for w in row) for row in words if row[:1] in (["v"], ["f"])
-        )
-        content = "\n".join([*kept, ""]).encode("ascii", "replace")
     try:
         loaded = trimesh.load(
-            io.BytesIO(content),
+            io.BytesIO(_plain_obj(content) if kind == "obj" else content),
             file_type=kind,
             process=False,
             maintain_order=True,
@@ -54,13 +46,31 @@ def read_mesh(content: bytes, suffix: str) -> Mesh:
         vertices = np.asarray(getattr(loaded, "vertices", []), np.float64)
         faces = np.asarray(getattr(loaded, "faces", []), np.int32).reshape(-1, 3)
     except Exception as error:  # trimesh's parsers raise whatever a damaged file leads them to
-        raise InputError(f"this is not a readable {kind.upper()} file: {error}") from error
+        cause = str(error)
+        if "unexpected length" in cause:
+            cause = "it is cut short, or mixes faces such as triangles and quads: triangulate it"
+        raise InputError(f"this is not a readable {kind.upper()} file: {cause}") from error
     if not len(vertices):
         raise InputError(f"this {kind.upper()} file has no vertices")
     declared = loaded.metadata.get("_ply_raw", {}).get("vertex", {}).get("length", 0)
     if len(vertices) < declared or faces.max(initial=0) >= len(vertices):
         raise InputError(f"this {kind.upper()} file is cut short: some of its vertices are missing")
     return Mesh(vertices, faces)
+
+
+def _plain_obj(content: bytes) -> bytes:
+    """Vertices and faces alone, since groups and materials would split the mesh."""
+    kept, vertices = [], 0
+    for line in content.decode("utf-8-sig", "replace").replace("\\\n", " ").splitlines():
+        kind, *words = line.split("#")[0].split() or [""]
+        if kind == "v":
+            vertices += 1
+            kept.append(" ".join([kind, *words]))
+        elif kind == "f":  # a negative number counts back from the last vertex so far
+            numbers = [word.split("/")[0] for word in words]
+            corners = [str(vertices + 1 + int(n)) if n[:1] == "-" else n for n in numbers]
+            kept.append(" ".join([kind, *corners]))
+    return "\n".join([*kept, ""]).encode("ascii", "replace")
 
 
 def write_ply(

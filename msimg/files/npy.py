@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..image.masked import is_alpha
 from ..runtime.arrays import Array, Ints
 from ..runtime.disk import DiskArray
-from .raster import ORDER, Piece, Raster, StoredImage, full_scale, rearranged
+from .raster import ORDER, Piece, Raster, StoredImage, rearranged
 
 SLAB = 1 << 22  # samples
 
@@ -24,13 +25,8 @@ def open_image(path: Path) -> StoredImage:
         array.dtype,
         lambda: np.load(path),
         (lambda: slabs(on_disk.__getitem__, shape)) if array.flags.c_contiguous else None,
-        # A fourth band that is nowhere opaque is a measurement, such as infrared.
-        alpha=colour and shape[2] == 4 and _is_alpha(array[..., 3]),
+        alpha=colour and shape[2] == 4 and is_alpha(array[..., 3]),
     )
-
-
-def _is_alpha(band: Array) -> bool:
-    return band.dtype == np.uint8 or bool(band.size and band.max() == full_scale(band.dtype))
 
 
 def slabs(

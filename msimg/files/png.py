@@ -2,17 +2,26 @@
 
 import struct
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import imagecodecs
 import numpy as np
 
+from ..errors import InputError
 from ..runtime.arrays import Array
-from .raster import Metadata, Raster, StoredImage, picture_frames
+from . import colour_codes
+from .pictures import Abilities, picture_frames
+from .raster import Metadata, Raster, StoredImage
+from .unsupported import refuse_stream
 
 INCH = 0.0254  # metres
 HEADER_END = 33
-_CHUNKS = b"IHDR", b"iCCP", b"pHYs", b"eXIf", b"acTL", b"fcTL", b"tRNS"
+UNIT = 100_000  # of gamma and chromaticities
+UNKNOWN_LENGTH = 1 << 31  # frames, or more
+_COLOUR_CHUNKS = b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM"
+_CHUNKS = *_COLOUR_CHUNKS, b"IHDR", b"pHYs", b"eXIf", b"acTL", b"fcTL", b"tRNS"
+PNG = Abilities("PNG", alpha=True, deep=True, animated=True, icc_profile=True)
 
 
 def open_image(path: Path) -> StoredImage:
@@ -21,10 +30,12 @@ def open_image(path: Path) -> StoredImage:
     alpha = bool(kind & 4) or b"tRNS" in chunks
     bands = (3 if kind & 2 else 1) + alpha
     frames = struct.unpack_from(">I", chunks.get(b"acTL", b"\0\0\0\1"))[0]
-    icc_profile = dpi = None
-    milliseconds = []
-    if packed := chunks.get(b"iCCP"):
-        icc_profile = zlib.decompressobj().decompress(packed.partition(b"\0")[2][1:], 1 << 26)
+    if not 0 < frames < UNKNOWN_LENGTH:
+        raise InputError(
+            "it is an animated PNG of unknown length, as ffmpeg pipes it: write it to a file"
+        )
+    icc_profile, cicp = _icc_profile(chunks, grey=not kind & 2), chunks.get(b"cICP")
+    dpi, milliseconds = None, []
     across, down, metric = struct.unpack(">IIB", chunks.get(b"pHYs", bytes(9)))
     if metric and across and down:
         dpi = across * INCH, down * INCH
@@ -38,15 +49,16 @@ def open_image(path: Path) -> StoredImage:
         exif = Image.Exif()
         exif.load(chunks[b"eXIf"])
         orientation = exif.get(274, 1)
-    if frames > 1 and depth <= 8:  # Pillow composes frames that cover only part of the picture
+    if b"acTL" in chunks and depth <= 8:  # Pillow composes frames that cover part of the picture
         from .pillow import open_image
 
-        return open_image(path)
+        stored = open_image(path)
+        return replace(stored, metadata=replace(stored.metadata, icc_profile=icc_profile))
 
     def read() -> Array:
-        decode = imagecodecs.apng_decode if frames > 1 else imagecodecs.png_decode
+        decode = imagecodecs.apng_decode if b"acTL" in chunks else imagecodecs.png_decode
         pixels: Array = decode(path.read_bytes())
-        return pixels.reshape(frames, height, width, bands)
+        return pixels.reshape(-1, height, width, bands)[-frames:]  # without any hidden image
 
     return StoredImage(
         (frames, height, width, bands),
@@ -55,8 +67,22 @@ def open_image(path: Path) -> StoredImage:
         read,
         alpha=alpha,
         orientation=orientation,
-        metadata=Metadata(icc_profile=icc_profile, dpi=dpi, milliseconds=milliseconds),
+        metadata=Metadata(icc_profile=icc_profile, cicp=cicp, dpi=dpi, milliseconds=milliseconds),
     )
+
+
+def _icc_profile(chunks: dict[bytes, bytes], grey: bool) -> bytes | None:
+    """From the first colour description in PNG's order of precedence."""
+    if codes := chunks.get(b"cICP"):
+        return colour_codes.profile_of_codes(codes[0], codes[1], grey)
+    if packed := chunks.get(b"iCCP"):
+        return zlib.decompressobj().decompress(packed.partition(b"\0")[2][1:], 1 << 26)
+    if b"sRGB" in chunks or not (b"gAMA" in chunks or b"cHRM" in chunks):
+        return None
+    gamma = UNIT / (int.from_bytes(chunks.get(b"gAMA", b"")) or UNIT / 2.2)
+    points = np.frombuffer(chunks.get(b"cHRM", b""), ">u4") / UNIT
+    stated = len(points) == len(colour_codes.SRGB) and points.all()
+    return colour_codes.profile_of_gamma(gamma, list(points) if stated else colour_codes.SRGB, grey)
 
 
 def _chunks(path: Path) -> dict[bytes, bytes]:
@@ -69,8 +95,10 @@ def _chunks(path: Path) -> dict[bytes, bytes]:
             if name in _CHUNKS and name not in found:
                 found[name], length = file.read(length), 0
             file.seek(length + 4, 1)
+        end = file.tell() + 4
     if len(start) < 8:
         raise EOFError("the file is cut short")
+    refuse_stream(path, end)
     return found
 
 
@@ -79,9 +107,7 @@ def write(path: Path, raster: Raster) -> None:
         from .pillow import write
 
         return write(path, raster)
-    frames = np.ascontiguousarray(
-        picture_frames(raster, "PNG", alpha=True, deep=True, animated=True)
-    )
+    frames = np.ascontiguousarray(picture_frames(raster, PNG))
     metadata, extra = raster.metadata, b""
     options = {"level": 1, "filter": imagecodecs.PNG.FILTER.UP}
     if len(frames) > 1:
@@ -94,6 +120,8 @@ def write(path: Path, raster: Raster) -> None:
         content = imagecodecs.apng_encode(frames, photometric=colour, delay=delay, **options)
     else:
         content = imagecodecs.png_encode(frames[0], **options)
+    if metadata.icc_profile and metadata.cicp:
+        extra += _chunk(b"cICP", metadata.cicp)
     if metadata.icc_profile:
         extra += _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(metadata.icc_profile))
     if metadata.dpi:

@@ -7,11 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
 from ..runtime.arrays import Array, BlockArray, Ints
 
 ORDER = "TZYXC"  # time, then space, then channels
 Piece = tuple[Ints, Array]  # a part of the stored array, and where it starts
+
+
+class Band(NamedTuple):
+    """What a file says of one band. Its quantity is `scale` times a sample, plus `offset`."""
+
+    name: str = ""
+    unit: str = ""
+    scale: float = 1.0
+    offset: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -19,15 +27,20 @@ class Metadata:
     """What an output inherits. Camera and GPS data have no place here, so none is passed on."""
 
     icc_profile: bytes | None = None
+    cicp: bytes | None = None  # H.273's four code points, of which that profile was made
+    white: int | None = None  # the highest level, where the samples do not fill their type
+    packed: bool = False  # whether they came from a TIFF that stores no more bits than that
     dpi: tuple[float, float] | None = None  # across, down
     spacing: tuple[float, ...] | None = None  # z, y, x
     unit: str | None = None
     nodata: float | None = None
     geotags: tuple[tuple[Any, ...], ...] = ()  # as tifffile's extratags
-    band_notes: str | None = None  # GDAL's XML of the bands' names, units, scales and offsets
+    bands: tuple[Band, ...] = ()  # if it says anything of them
+    crs: str | None = None  # as WKT
     transform: tuple[float, ...] | None = None  # map x = a col + b row + c, y = d col + e row + f
     milliseconds: list[int] = field(default_factory=list)  # of each frame, once it is read
     loops: int | None = None  # as Pillow has it
+    affine: Array | None = None  # from voxels' (x, y, z, 1) to a scanner's, as NIfTI has it
     header: Any = None  # of a NIfTI file
     imagej: bool = False
 
@@ -58,7 +71,7 @@ class Frame(NamedTuple):
     pixels: BlockArray  # (z, y, x, band)
     valid: BlockArray | None = None
     alpha: BlockArray | None = None
-    original: BlockArray | None = None  # the input's pixels, if they have a no-data value
+    original: BlockArray | None = None  # the input's pixels, if some may be missing
 
 
 @dataclass(frozen=True)
@@ -94,7 +107,8 @@ class Raster:
         """Part of a slice as (y, x, band), and which of its pixels are valid.
 
         Masked pixels are marked so: by alpha if that is wanted, else by the no-data value, NaN or
-        0. A valid sample that has come to equal no-data is moved by one step.
+        0. One that lacks a sample is marked enough, and keeps its others. A valid sample that has
+        come to equal no-data is moved by one step.
         """
         frame, z = self.frames[t * self.slices + z % self.slices], z // self.slices
         index = slice(z, z + 1), y, x
@@ -109,9 +123,11 @@ class Raster:
             pixels = np.where(hit, _beside(nodata, pixels.dtype), pixels)
         if valid is not None and (nodata is not None or not alpha):
             blank = nodata if nodata is not None else np.nan if floats else 0
-            pixels = np.where(valid[..., None], pixels, np.array(blank, pixels.dtype))
+            kept = valid if not floats else valid | ~np.isfinite(pixels).all(axis=-1)
+            pixels = np.where(kept[..., None], pixels, np.array(blank, pixels.dtype))
         if alpha:
-            opaque = np.full(pixels.shape[:2], full_scale(pixels.dtype), pixels.dtype)
+            top = self.metadata.white or full_scale(pixels.dtype)
+            opaque = np.full(pixels.shape[:2], top, pixels.dtype)
             opacity = opaque if frame.alpha is None else frame.alpha[index][0]
             pixels = np.dstack([pixels, opacity if valid is None else opacity * valid])
         return pixels, valid
@@ -152,30 +168,3 @@ def rearranged(array: Array, axes: str, wanted: str) -> Array:
     order = [every.index(axis) for axis in wanted]
     spare = [i for i, axis in enumerate(every) if axis not in wanted]
     return array.transpose(order + spare).squeeze(tuple(range(len(order), len(every))))
-
-
-def cannot_hold(name: str, what: str) -> InputError:
-    return InputError(f"{name} cannot hold {what}: use --format tif, or name a .tif with -o")
-
-
-def picture_frames(raster: Raster, name: str, *, alpha: bool, deep: bool, animated: bool) -> Array:
-    """(frame, y, x, band) for a picture format with these abilities, if it can hold them."""
-    times, depth, _, _, bands = raster.shape
-    transparent = raster.labels is None and (raster.has_alpha or raster.masked)
-    most = 65535 if deep else 255
-    if depth > 1 or (times > 1 and (not animated or raster.labels is not None)):
-        raise cannot_hold(name, "a stack of images")
-    if bands not in (1, 3):
-        raise cannot_hold(name, f"{bands} bands")
-    if raster.labels is not None:
-        if raster.labels > most:
-            raise cannot_hold(name, f"{raster.labels} labels")
-        return raster.whole(False)[:, 0].astype(np.uint16 if deep else np.uint8)
-    if raster.dtype.kind != "u" or np.iinfo(raster.dtype).max > most:
-        raise cannot_hold(name, f"samples of {raster.dtype}")
-    if transparent and not alpha:
-        frames = raster.whole(True)[:, 0]
-        if frames[..., -1].min() < full_scale(raster.dtype):
-            raise cannot_hold(name, "transparent or masked pixels")
-        return frames[..., :-1]
-    return raster.whole(transparent)[:, 0]

@@ -23,7 +23,7 @@ from ..image.masked import (
 from ..options import check_number
 from ..runtime.arrays import Array, BlockArray, Box, Ints
 from ..runtime.workspace import Workspace
-from . import colours, formats
+from . import colours, formats, side_files, unsupported
 from .raster import ORDER, Frame, Raster, StoredImage, rearranged
 
 MOST_PIXELS = 100_000_000_000
@@ -107,16 +107,17 @@ class Source:
             for z in range(split)
         ]
         bands = frames[0].pixels.shape[3]
-        # Channels on separate pages are not red, green and blue.
-        paged = self.shape[4] > 1 and stored.axes.endswith("YX") and "S" not in stored.axes
-        visual = ((stored.visual and not paged) or options.bands is not None) and bands in (1, 3)
+        visual = self._is_visual(bands)
         if options.mask and all(frame.valid is None for frame in frames):
             logging.getLogger("msimg").info(f"the mask {options.mask} has no black pixels")
         metadata = stored.metadata
+        if len(metadata.bands) != self.shape[4]:  # as where OME has one channel for all of RGB
+            metadata = replace(metadata, bands=())
         icc_profile = colours.usable_icc_profile(metadata.icc_profile, bands) if visual else None
         metadata = replace(metadata, icc_profile=icc_profile)
         if options.bands is not None:
-            metadata = replace(metadata, icc_profile=None, band_notes=None)
+            chosen = tuple(metadata.bands[n - 1] for n in options.bands if metadata.bands)
+            metadata = replace(metadata, icc_profile=None, bands=chosen)
         if stored.orientation in range(5, 9) and metadata.dpi:
             metadata = replace(metadata, dpi=metadata.dpi[::-1])
         if options.spacing is not None:
@@ -137,10 +138,18 @@ class Source:
                 georeferenced=bool(metadata.geotags),
                 calibrated=bool(metadata.spacing),
                 nodata=nodata,
+                white=metadata.white,
+                band_numbers=tuple(options.bands or ()),
             )
             for frame in frames
         ]
         return LoadedFile(images, Raster(frames, self._kept_axes(), split, visual, None, metadata))
+
+    def _is_visual(self, bands: int) -> bool:
+        """Channels on separate pages are not red, green and blue, unless the user picks them."""
+        stored = self.stored
+        paged = self.shape[4] > 1 and stored.axes.endswith("YX") and "S" not in stored.axes
+        return ((stored.visual and not paged) or self.options.bands is not None) and bands in (1, 3)
 
     def _nodata(self, dtype: np.dtype[Any]) -> tuple[float, ...]:
         """The file's own value, then the user's."""
@@ -231,12 +240,12 @@ class Source:
         valid = workspace.empty(shape, bool)
         alpha = workspace.empty(shape, probe.dtype) if has_alpha else None
 
-        def fill(box: Box, dead: Array | None = None) -> int:
+        def fill(box: Box, dispensable: Array) -> int:
             """Returns the number of valid pixels."""
             values, opacity = read(box)
             shown = [mask[index(box)] != 0 for mask in masks]
             shown = [mask if mask.ndim == 3 else ~in_all_bands(~mask) for mask in shown]
-            present = validity(values, [opacity, *shown], nodata, dead)
+            present = validity(values, [opacity, *shown], nodata, dispensable)
             valid[box.slices] = np.ones(box.shape, bool) if present is None else present
             if changed:
                 pixels[box.slices] = values
@@ -245,8 +254,11 @@ class Source:
             return box.size if present is None else int(present.sum())
 
         boxes = workspace.tiles(pixels.shape)
-        count = sum(workspace.map(fill, boxes))
-        if not count:  # perhaps only because of a band that is NaN throughout
+        dispensable = np.full(probe.shape[3], not self._is_visual(probe.shape[3]))
+        count = sum(workspace.map(fill, boxes, [dispensable] * len(boxes)))
+        if not (
+            count or dispensable.all()
+        ):  # perhaps only because of a band that is NaN throughout
             dead = np.all(workspace.map(lambda box: dead_bands(read(box)[0]), boxes), axis=0)
             count = sum(workspace.map(fill, boxes, [dead] * len(boxes)))
         return Frame(pixels, valid if count < math.prod(shape) else None, alpha, pixels)
@@ -259,10 +271,14 @@ def open_stored(path: Path) -> StoredImage:
     with _decoding():
         if found:
             stored: StoredImage = formats.module(found.reader).open_image(path)
+            if found.side_files and (files := side_files.beside(path)):
+                purpose = f"reading its side file {files[0].name}"
+                return formats.module("gdal").placed(stored, path, purpose)
             return stored
         if formats.suffix_of(path) not in formats.BY_SUFFIX:
             with contextlib.suppress(MsimgError, OSError):
                 return formats.module("gdal").open_image(path)
+    unsupported.refuse_if_known(path)
     raise InputError("it is not an image in a format that msimg reads")
 
 

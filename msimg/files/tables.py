@@ -22,7 +22,7 @@ Row: TypeAlias = tuple[int, list[str]]  # its number in the file, and its cells
 SUFFIXES = ".csv", ".tsv", ".tab", ".txt", ".dat", ".xyz"
 DELIMITERS = "\t", ";", "|", ",", " "
 FIRST_ROWS = 1000  # rows from which the layout is worked out
-MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"}
+MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-nan", "inf", "-inf"}
 BOOKKEEPING = {"", "id", "index", "label", "input_label"}  # numbers that measure nothing
 SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 _NUMBER = (
@@ -38,11 +38,19 @@ _NUMBERS = {
 
 class Columns(ABC):
     names: list[str]
+    numeric: list[int]  # the columns that hold mostly numbers
 
     @property
     def measured(self) -> list[int]:
-        """The columns to use unless the user names some."""
-        return list(range(len(self.names)))
+        """The numeric columns, but for row numbers and labels."""
+        kept = [j for j in self.numeric if self.names[j].casefold() not in BOOKKEEPING]
+        return kept or self.numeric
+
+    def reference(self, column: int) -> str:
+        """How `--columns` can name it."""
+        name = self.names[column]
+        usable = name and "," not in name and self.names.count(name) == 1
+        return name if usable else str(column + 1)
 
     def column(self, name: str) -> int:
         """The column of this name, or else of this number, from 1."""
@@ -63,8 +71,12 @@ class Columns(ABC):
         raise InputError("an array has no columns of text")
 
     @abstractmethod
-    def numbers(self, columns: Sequence[int]) -> Array:
-        """As (row, column). A cell that holds no finite number is refused by row and column."""
+    def numbers(self, columns: Sequence[int], gaps: bool = False) -> Array:
+        """As (row, column). A row of empty cells is NaN.
+
+        Any other cell without a finite number is refused by row and column. With `gaps`, one that
+        is missing is NaN.
+        """
 
     @abstractmethod
     def write(self, path: Path, labels: Array) -> None:
@@ -77,10 +89,11 @@ class ArrayTable(Columns):
             raise InputError(f"it must hold rows of numbers, not {values.shape} of {values.dtype}")
         self.values = values.reshape(len(values), -1)
         self.names = list(names) or [f"column{j + 1}" for j in range(self.values.shape[1])]
+        self.numeric = list(range(len(self.names)))
 
-    def numbers(self, columns: Sequence[int]) -> Array:
+    def numbers(self, columns: Sequence[int], gaps: bool = False) -> Array:
         values = np.asarray(self.values.take(columns, axis=1), np.float64)
-        if len(bad := np.argwhere(~np.isfinite(values))):
+        if not gaps and len(bad := np.argwhere(~np.isfinite(values))):
             i, j = bad[0]
             raise InputError(f"{self.place(i, columns[j])}: {values[i, j]} is not a finite number")
         return values
@@ -98,20 +111,22 @@ class Table(Columns):
     delimiter: str
     decimal: str | None  # None leaves it to the numbers
     names: list[str]
-    numeric: list[int]  # the columns that hold mostly numbers
+    numeric: list[int]
     first: int  # the number of the first row of data
 
-    @property
-    def measured(self) -> list[int]:
-        """The numeric columns, but for row numbers and labels."""
-        kept = [j for j in self.numeric if self.names[j].casefold() not in BOOKKEEPING]
-        return kept or self.numeric
-
     def rows(self) -> Iterator[Row]:
+        """Those of empty cells too, so that labels line up, unless nothing follows them."""
         width = len(self.names)
+        blanks: list[Row] = []
         for number, cells in _parse(self.content, self.delimiter):
-            if number < self.first:
+            if number < self.first or _is_comment(cells, self.delimiter, width, self.numeric):
                 continue
+            if _is_blank(cells):
+                blanks.append((number, [""] * width))
+                continue
+            if blanks:
+                yield from blanks
+                blanks = []
             if len(cells) != width:
                 if "".join(cells[width:]).strip():
                     raise InputError(f"row {number} has {len(cells)} cells, not {width}")
@@ -125,17 +140,16 @@ class Table(Columns):
     def texts(self, column: int) -> list[str]:
         return [cells[column].strip() for _, cells in self.rows()]
 
-    def numbers(self, columns: Sequence[int]) -> Array:
+    def numbers(self, columns: Sequence[int], gaps: bool = False) -> Array:
         decimal, rows, parts = self.decimal or self._find_decimal(columns), self.rows(), []
         while chunk := list(itertools.islice(rows, 1 << 13)):
             cells = [row[j] for _, row in chunk for j in columns]
             values = _floats(cells, decimal).reshape(len(chunk), -1)
-            if len(bad := np.argwhere(~np.isfinite(values))):
-                (number, row), j = chunk[bad[0, 0]], columns[bad[0, 1]]
-                fault = f"{row[j][:40]!r} is not a finite number" if row[j].strip() else "empty"
-                if _is_number(row[j]) and not _NUMBERS[decimal].fullmatch(_tidy(row[j])):
-                    fault += f" where the decimal mark is {decimal!r}"
-                raise InputError(f"row {number}, column {j + 1} ({self.names[j]!r}): {fault}")
+            for i, place in np.argwhere(~np.isfinite(values)).tolist():
+                (number, row), j = chunk[i], columns[place]
+                if not (_is_blank(row) or (gaps and row[j].strip().casefold() in MISSING)):
+                    fault = _fault(row[j], decimal)
+                    raise InputError(f"row {number}, column {j + 1} ({self.names[j]!r}): {fault}")
             parts.append(values)
             last = chunk[-2:]
         words = [[cell.strip(" :").casefold() in SUMMARIES for cell in row] for _, row in last]
@@ -187,16 +201,14 @@ def read_table(
     if b"\0" in content[:4096]:
         raise InputError("this is not UTF-8 text: save the table as CSV UTF-8")
     tried = [delimiter] if delimiter else [d for d in DELIMITERS if d != decimal]
-    readings = {
-        d: list(itertools.islice(_parse(content, d, strict=False), FIRST_ROWS)) for d in tried
-    }
+    readings = {d: _first_rows(content, d) for d in tried}
     chosen = max(readings, key=lambda d: _fitness(readings[d]))
     rows = readings[chosen]
     body = [cells for _, cells in rows if any(map(_is_number, cells))]
     if not body:
         raise InputError("the table has no numbers" if rows else "the table is empty")
     width = _usual_width(body)
-    numeric = [j for j in range(width) if _is_numeric([c[j] for c in body if len(c) > j])]
+    numeric = _numeric_columns(body, width)
     if not numeric:
         raise InputError("no column of the table holds mostly numbers")
     if delimiter is None and decimal is None and chosen == "," and len(rows[0][1]) == 1 < width:
@@ -210,6 +222,8 @@ def read_table(
     used = max(j + 1 for cells in body for j, cell in enumerate(cells[:width]) if cell.strip())
     if heading is None:
         names = [f"column{j + 1}" for j in range(used)]
+        parsed = _parse(content, chosen, strict=False)
+        first = next(number for number, cells in parsed if number == first or _is_gap(cells))
     else:
         names = [_tidy(name) for name in heading]
         names = names[:used] + [name for name in names[used:] if name]
@@ -231,22 +245,53 @@ def write_rows(
 
 
 def _parse(content: bytes, delimiter: str, strict: bool = True) -> Iterator[Row]:
-    """Rows that are neither blank nor comments. Bytes that are not UTF-8 are carried through."""
+    """Rows, but not blank lines. Bytes that are not UTF-8 are carried through."""
     lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "surrogateescape", "")
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" \r\n") for line in lines)
     number, reader = 0, csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         for number, cells in enumerate(reader, 1):
-            if "".join(cells).strip(" \t\xa0\x1a") and not _is_comment(cells, delimiter):
+            if len(cells) > 1 or cells == [""] or not _is_blank(cells):
                 yield number, cells
     except csv.Error as error:
         if strict:
             raise InputError(f"row {number + 1} has a stray or open quote: {error}") from error
 
 
-def _is_comment(cells: list[str], delimiter: str) -> bool:
+def _first_rows(content: bytes, delimiter: str) -> list[Row]:
+    """Without comments, which are told from rows that begin with # by the other rows' layout."""
+    parsed = _parse(content, delimiter, strict=False)
+    filled = (row for row in parsed if not (_is_blank(row[1]) or _is_gap(row[1])))
+    rows = list(itertools.islice(filled, FIRST_ROWS))
+    numbered = [cells for _, cells in rows if any(map(_is_number, cells))]
+    body = [cells for cells in numbered if not cells[0].startswith("#")] or numbered
+    width = _usual_width(body) if body else 0
+    numeric = _numeric_columns(body, width)
+    return [row for row in rows if not _is_comment(row[1], delimiter, width, numeric)]
+
+
+def _numeric_columns(body: list[list[str]], width: int) -> list[int]:
+    return [j for j in range(width) if _is_numeric([c[j] for c in body if len(c) > j])]
+
+
+def _is_blank(cells: list[str]) -> bool:
+    return not "".join(cells).strip(" \t\xa0\x1a")
+
+
+def _is_gap(cells: list[str]) -> bool:
+    """Whether a row is all NaN, as are a depth camera's pixels that saw nothing."""
+    return (
+        "nan" in cells[0].casefold()
+        and set(re.split(r"[\s,;|]+", " ".join(cells).casefold())) <= MISSING
+    )
+
+
+def _is_comment(cells: list[str], delimiter: str, width: int, numeric: list[int]) -> bool:
+    """A row that fits the table is data, whatever its first text begins with."""
     if not cells[0].startswith("#"):
+        return False
+    if 0 not in numeric and len(cells) == width and any(_is_number(cells[j]) for j in numeric):
         return False
     return cells[0] == "#" if delimiter == " " else len(cells) == 1 or cells[0].startswith("# ")
 
@@ -293,6 +338,16 @@ def _find_start(
     if header and at + 1 == len(rows):
         raise InputError("the table has a header but no rows")
     return (cells, number + 1) if header else (None, number)
+
+
+def _fault(cell: str, decimal: str) -> str:
+    if not cell.strip():
+        return "empty"
+    foreign = _is_number(cell) and not _NUMBERS[decimal].fullmatch(_tidy(cell))
+    return (
+        f"{cell[:40]!r} is not a finite number"
+        + f" where the decimal mark is {decimal!r}" * foreign
+    )
 
 
 def _tidy(cell: str) -> str:

@@ -1,8 +1,11 @@
-"""Reading TIFF: plain, GeoTIFF, ImageJ and OME."""
+"""Reading TIFF: plain, GeoTIFF, ImageJ, OME and whole slides."""
 
 import contextlib
+import html
+import importlib.util
 import logging
 import math
+import re
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -17,15 +20,16 @@ from ..errors import InputError
 from ..runtime import threads
 from ..runtime.arrays import Array
 from ..runtime.disk import DiskArray
-from . import colours
-from .geotags import GEOTAGS, band_notes, georeferencing
+from . import colours, geotags
 from .npy import slabs
-from .raster import Metadata, Piece, StoredImage, full_scale
+from .raster import Piece, StoredImage, full_scale
+from .tiff_scale import calibration_of, scale_of
 
 NODATA, ORIENTATION, ICC_PROFILE = 42113, 274, 34675
 JPEG, LERC = 7, 34887
+GREY_OR_RGB = PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB
 MASK, REDUCED = 4, 1  # bits of a page's subfile type
-MICRONS = {"nm": 1e-3, "µm": 1.0, "um": 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
+SLIDE_EXTRAS = {"thumbnail", "label", "macro", "overview", "label image", "macro image"}
 
 
 class _Complaints(logging.Handler):
@@ -56,7 +60,8 @@ def _opened(path: Path) -> Iterator[Any]:
 def open_image(path: Path) -> StoredImage:
     with _opened(path) as file:
         kinds = [series.keyframe.subfiletype & (MASK | REDUCED) for series in file.series]
-        images = [i for i, kind in enumerate(kinds) if not kind] or [0]
+        extras = [series.name.lower() in SLIDE_EXTRAS for series in file.series]
+        images = [i for i, kind in enumerate(kinds) if not (kind or extras[i])] or [0]
         number = max(images, key=lambda i: file.series[i].size)
         series = file.series[number]
         if sum(not _is_thumbnail(file.series[i], series) for i in images) > 1:
@@ -66,27 +71,46 @@ def open_image(path: Path) -> StoredImage:
         page = series.keyframe
         # tifffile drops LERC's mask of valid pixels, and cannot decode JPEG by planes.
         if page.compression == LERC or (page.compression == JPEG and page.planarconfig == 2):
-            from . import gdal
-
-            return gdal.open_image(path)
+            return _gdal().open_image(path)
         convert, alpha, visual = _colour_model(page, file.is_imagej)
+        scale, tags = scale_of(file, page, number), geotags.tags_of(page)
+        recoded = convert is not None and page.photometric not in (1, 2)
         metadata = replace(
-            georeferencing(page)
-            if any(code in page.tags for code in GEOTAGS)
-            else _scale(file, page),
+            geotags.plain_place(page) if tags else scale,
             icc_profile=page.tags.valueof(ICC_PROFILE),
-            band_notes=None if convert else band_notes(page),
-            nodata=_nodata(page) if convert is None or page.photometric in (1, 2) else None,
+            white=_white(page),
+            packed=True,
+            bands=() if recoded else scale.bands or geotags.bands_of(page),
+            nodata=None if recoded else _nodata(page),
         )
-        return replace(
+        stored = replace(
             _layer(path, file, number),
-            convert=convert,
+            convert=calibration_of(file) or convert,
             alpha=alpha,
             visual=visual,
-            orientation=int(page.tags.valueof(ORIENTATION, 1)),
+            orientation=1 if tags else int(page.tags.valueof(ORIENTATION, 1)),
             mask=_layer(path, file, kinds.index(MASK)) if MASK in kinds else None,
             metadata=metadata,
         )
+        if not geotags.is_plain(page) or (tags and importlib.util.find_spec("rasterio")):
+            return _gdal().placed(stored, path, "reading this GeoTIFF's grid or its no-data values")
+        return stored
+
+
+def files_of(path: Path) -> list[Path]:
+    """The other files of an OME data set, which may have one for each plane."""
+    if ".ome." not in path.name.lower():
+        return []
+    with _opened(path) as file:
+        names = set(re.findall(r'FileName="([^"]+)"', file.ome_metadata or ""))
+    files = (path.parent / html.unescape(name) for name in sorted(names))
+    return [file for file in files if file.is_file()]
+
+
+def _gdal() -> Any:
+    from . import gdal
+
+    return gdal
 
 
 def _is_thumbnail(series: Any, main: Any) -> bool:
@@ -102,6 +126,7 @@ def _layer(path: Path, file: Any, number: int) -> StoredImage:
         ends = np.add(page.dataoffsets, page.databytecounts)
         if ends.max(initial=0) > page.parent.filehandle.size:
             raise EOFError("the file is cut short")
+        _check_segments(page)
     outer = next(n for n in range(len(shape) + 1) if math.prod(shape[n:]) <= key.size)
 
     def read() -> Array:
@@ -140,6 +165,22 @@ def _layer(path: Path, file: Any, number: int) -> StoredImage:
     return StoredImage(shape, axes, series.dtype, read, pieces if in_parts else None)
 
 
+def _check_segments(page: Any) -> None:
+    """tifffile would fill in those that the header does not list."""
+    listed, needed = len(page.dataoffsets), math.prod(page.keyframe.chunked)
+    if listed < needed and not page.keyframe.is_contiguous:
+        raise EOFError(f"it lists {listed} of its {needed} strips or tiles")
+
+
+def _white(page: Any) -> int | None:
+    """The highest level of samples that do not fill their type. A bilevel scan is widened."""
+    bits, kind = page.bitspersample, page.dtype.kind
+    if isinstance(bits, tuple) or kind not in "ub" or page.photometric not in GREY_OR_RGB:
+        return None
+    scanned = bits == 1 and not (NODATA in page.tags or geotags.tags_of(page))
+    return None if scanned or bits == 8 * page.dtype.itemsize else int(2**bits - 1)
+
+
 def _colour_model(page: Any, imagej: bool) -> tuple[Callable[[Array], Array] | None, bool, bool]:
     """How to convert the samples, whether alpha then comes last, and whether the rest is visual."""
     model, extras, count = page.photometric, list(page.extrasamples), page.samplesperpixel
@@ -155,9 +196,11 @@ def _colour_model(page: Any, imagej: bool) -> tuple[Callable[[Array], Array] | N
         and abs(np.diff(page.colormap >> 8, 1).astype(np.int16)).max() < 32
     ):
         model = PHOTOMETRIC.MINISBLACK
-    bits = page.bitspersample
-    if model != PHOTOMETRIC.PALETTE and (isinstance(bits, tuple) or bits < 8):
-        top = 255 if isinstance(bits, tuple) or NODATA in page.tags else 2**bits - 1
+    bits, white = page.bitspersample, _white(page)
+    if white == 1:
+        steps.append(lambda a: a.astype(np.uint8))
+    elif not white and model != PHOTOMETRIC.PALETTE and (isinstance(bits, tuple) or bits < 8):
+        top = 255 if isinstance(bits, tuple) else 2**bits - 1
         steps.append(lambda a: colours.widened(a.astype(np.uint8), top))
     if model == PHOTOMETRIC.PALETTE:
         wide = page.colormap.max() > 255
@@ -170,8 +213,7 @@ def _colour_model(page: Any, imagej: bool) -> tuple[Callable[[Array], Array] | N
             )
         on_first(1, lambda index: palette[index[..., 0].astype(np.intp)])
     elif model == PHOTOMETRIC.MINISWHITE:
-        top = 2**bits - 1 if bits > 8 and page.dtype.kind == "u" else None
-        on_first(1, lambda a: ~a if a.dtype.kind == "i" else (top or full_scale(a.dtype)) - a)
+        on_first(1, lambda a: ~a if a.dtype.kind == "i" else (white or full_scale(a.dtype)) - a)
     elif model == PHOTOMETRIC.SEPARATED and count - len(extras) == 4:
         icc_profile = page.tags.valueof(ICC_PROFILE)
         on_first(4, lambda inks: colours.from_inks(inks, icc_profile))
@@ -199,34 +241,13 @@ def _colour_model(page: Any, imagej: bool) -> tuple[Callable[[Array], Array] | N
 
 def _nodata(page: Any) -> float | None:
     """From the tag itself, since tifffile gives 0 if it is absent or near float32's limit."""
-    value = float(page.tags.valueof(NODATA, "nan").strip().replace(",", ".") or "nan")
+    text = page.tags.valueof(NODATA, "nan").strip().replace(",", ".") or "nan"
+    value = float(text)
     if page.dtype.kind == "f":
         with np.errstate(over="ignore"):
             return float(page.dtype.type(value)) if NODATA in page.tags else None
     limits = np.iinfo(np.uint8 if page.dtype.kind == "b" else page.dtype)
-    return int(value) if value.is_integer() and limits.min <= value <= limits.max else None
-
-
-def _scale(file: Any, page: Any) -> Metadata:
-    """A microscope's voxel size, or a scan's resolution."""
-    across, down = page.resolution
-    if file.is_ome:
-        images = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]
-        sizes = (images[0] if isinstance(images, list) else images)["Pixels"]
-        if "PhysicalSizeX" in sizes:
-            keys = [
-                f"PhysicalSize{axis}" if f"PhysicalSize{axis}" in sizes else "PhysicalSizeX"
-                for axis in "ZYX"
-            ]
-            spacing = tuple(
-                sizes[key] * MICRONS.get(sizes.get(f"{key}Unit", "µm"), 1) for key in keys
-            )
-            return Metadata(spacing=spacing, unit="µm")
-    elif file.is_imagej:
-        notes = file.imagej_metadata
-        if ("unit" in notes or "spacing" in notes) and across > 0 and down > 0:
-            spacing = abs(float(notes.get("spacing", 0))) or 1 / across, 1 / down, 1 / across
-            return Metadata(spacing=spacing, unit=notes.get("unit"), imagej=True)
-    per_inch = {2: 1.0, 3: 2.54}.get(page.resolutionunit) if "XResolution" in page.tags else None
-    dpi = (across * per_inch, down * per_inch) if per_inch and across > 0 and down > 0 else None
-    return Metadata(dpi=dpi, imagej=file.is_imagej)
+    if not value.is_integer():
+        return None
+    whole = int(text) if text.lstrip("-").isdecimal() else int(value)  # a float has too few digits
+    return whole if limits.min <= whole <= limits.max else None

@@ -70,7 +70,12 @@ class Cuda(Device):
         if not self.space.perceptual:
             return pixels, valid
         mask = np.ones((1, 1, 1), bool) if valid is None else valid
-        return pixels, valid, self._send(self.space.levels(pixels)), self._send(mask)
+        return (
+            pixels,
+            valid,
+            self._send(self.space.levels(pixels, self.space.white)),
+            self._send(mask),
+        )
 
     def download(self, array: Any) -> Array:
         result: Array = array.copy_to_host(stream=self.stream)
@@ -98,7 +103,7 @@ class Cuda(Device):
         pixels = self._empty(original.shape, self.space.level_type(original.dtype))
         colour = self.space.encoder(pixels.dtype)
         self._launch(self.loops.encode, original.shape[:3], modes, colour, pixels)
-        return restore_masked(self.download(pixels), original, valid)
+        return restore_masked(self.space.samples(self.download(pixels)), original, valid)
 
     def statuses(self, shape: Ints, status: int) -> Any:
         statuses = self._empty(shape, np.int32)

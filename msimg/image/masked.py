@@ -1,14 +1,13 @@
-"""An image in the one form that all stages take, and users' arrays brought into that form."""
+"""An image in the one form that all stages take, and which of its samples count."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, OptionError
-from ..options import check_number
 from ..runtime.arrays import Array, BlockArray, Box, Ints
 
 
@@ -22,6 +21,8 @@ class MaskedImage:
     georeferenced: bool = False
     calibrated: bool = False  # whether the spacing is a physical size
     nodata: tuple[float, ...] = ()  # which a valid pixel may still hold in some of its bands
+    white: int | None = None  # the highest level, where the samples do not fill their type
+    band_numbers: Ints = ()  # from 1, if only some of a file's bands are used
 
     @property
     def shape(self) -> Ints:
@@ -74,17 +75,26 @@ def missing_samples(pixels: Array, nodata: Sequence[float]) -> Array:
 
 
 def validity(
-    pixels: Array, masks: Sequence[Array | None], nodata: Sequence[float], dead: Array | None = None
+    pixels: Array, masks: Sequence[Array | None], nodata: Sequence[float], dispensable: Array
 ) -> Array | None:
-    """Which pixels take part, or None if all do. `dead` marks bands that are nowhere finite."""
+    """Which pixels take part, or None if all do.
+
+    One may be NaN in the `dispensable` bands. A colour needs all three, unless one is dead.
+    """
     tests = [mask != 0 for mask in masks if mask is not None]
-    if pixels.dtype.kind == "f":
-        finite = np.isfinite(pixels)
-        tests.append(in_all_bands(finite if dead is None or dead.all() else finite | dead))
-    if nodata:
+    if pixels.dtype.kind == "f" and not dispensable.all():
+        tests.append(in_all_bands(np.isfinite(pixels) | dispensable))
+    if nodata or (pixels.dtype.kind == "f" and dispensable.any()):
         tests.append(~in_all_bands(missing_samples(pixels, nodata)))
     valid = np.logical_and.reduce(tests) if tests else None
     return None if valid is None or valid.all() else valid
+
+
+def is_alpha(band: Array) -> bool:
+    """Of a fourth band that nothing describes. One that is nowhere opaque is such as infrared."""
+    if band.dtype == np.uint8 or not band.size:
+        return band.dtype == np.uint8
+    return bool(np.nanmax(band) == (np.iinfo(band.dtype).max if band.dtype.kind in "iu" else 1))
 
 
 def dead_bands(pixels: Array) -> Array:
@@ -124,81 +134,3 @@ def full_spacing(spacing: Sequence[float] | None, axes: int) -> tuple[float, ...
     if steps.shape != (axes,) or not np.all((steps > 0) & np.isfinite(steps)):
         raise OptionError(f"spacing must be {axes} positive numbers, one for each axis")
     return (1.0,) * (3 - axes) + tuple(steps.tolist())
-
-
-@dataclass(frozen=True, kw_only=True)
-class ArrayOptions:
-    """What the user says about an array."""
-
-    channel_axis: int | Literal["auto"] | None = "auto"
-    mask: Any = None
-    spacing: Sequence[float] | None = None
-    nodata: float | None = None
-
-    def __post_init__(self) -> None:
-        check_number("nodata", self.nodata)
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How a user's array was arranged, so that results can be arranged likewise."""
-
-    shape: Ints  # without channels
-    picture: Callable[[BlockArray], Array]  # from (z, y, x, band), with any alpha put back
-
-    def plane(self, values: BlockArray, *channels: int) -> Array:
-        return np.asarray(values).reshape(*self.shape, *channels)
-
-
-def from_array(array: Any, options: ArrayOptions) -> tuple[MaskedImage, Layout]:
-    channel_axis, mask, spacing = options.channel_axis, options.mask, options.spacing
-    original = np.asarray(array)
-    check_samples(original.dtype, original.shape)
-    guessed = channel_axis == "auto"
-    axis = channel_axis if not isinstance(channel_axis, str) else None
-    if guessed and original.ndim == 3 and original.shape[2] in (3, 4):
-        axis = -1
-    if axis is not None and not -original.ndim <= axis < original.ndim:
-        raise OptionError(f"channel_axis {axis} is not an axis of shape {original.shape}")
-    shape = tuple(np.delete(original.shape, [] if axis is None else axis).tolist())
-    if len(shape) not in (2, 3):
-        raise InputError(
-            f"an image has 2 or 3 axes beside its channel_axis, but the shape is {original.shape}"
-        )
-    space = (1,) * (3 - len(shape)) + shape
-
-    def arranged(array: Array) -> Array:
-        return (array if axis is None else np.moveaxis(array, axis, -1)).reshape(*space, -1)
-
-    pixels, alpha = arranged(original), None
-    if guessed and pixels.shape[3] == 4:
-        pixels, alpha = pixels[..., :3], pixels[..., 3]
-    masks = []
-    if mask is not None:
-        if np.shape(mask) != shape:
-            raise InputError(f"the mask's shape is {np.shape(mask)}, but the image's is {shape}")
-        masks.append(np.reshape(mask, space))
-    if hasattr(array, "mask") and np.ndim(array.mask):  # a NumPy masked array
-        masks.append(in_all_bands(~arranged(array.mask)))
-
-    def picture(values: BlockArray) -> Array:
-        result = np.asarray(values)
-        if alpha is not None:
-            result = np.concatenate([result, alpha[..., None]], axis=-1)
-        result = result.astype(original.dtype, copy=False).reshape(*shape, -1)
-        return result[..., 0] if axis is None else np.moveaxis(result, -1, axis)
-
-    pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
-    nodata = as_nodata(options.nodata, pixels.dtype)
-    valid = validity(pixels, [alpha, *masks], nodata)
-    if valid is not None and not valid.any():
-        valid = validity(pixels, [alpha, *masks], nodata, dead_bands(pixels))
-    image = MaskedImage(
-        pixels,
-        valid,
-        full_spacing(spacing, len(shape)),
-        visual=pixels.shape[3] in (1, 3),
-        calibrated=spacing is not None,
-        nodata=nodata,
-    )
-    return image, Layout(shape, picture)

@@ -41,6 +41,7 @@ class RangeSpace:
     offset: tuple[float, ...] = ()  # for measurements, each band's zero
     nodata: tuple[float, ...] = ()  # for measurements, what is put far from all else
     icc_profile: bytes | None = None
+    white: int | None = None  # for pictures whose levels do not fill their type
     unit: float = 1.0
     chroma: float = 1.0  # for pictures, the weight of chroma beside lightness
 
@@ -53,7 +54,7 @@ class RangeSpace:
         width, bands = pixels.shape[2:]
         planes = empty_planes(bands, pixels.shape) if out is None else out
         if self.perceptual:
-            levels = self.levels(pixels)
+            levels = self.levels(pixels, self.white)
             colour.decode(levels, self.decoder(levels.dtype), planes, Fixed(bands))
         else:
             for band in range(bands):
@@ -69,6 +70,7 @@ class RangeSpace:
         if self.perceptual:
             result = np.empty(original.shape, self.level_type(original.dtype))
             colour.encode(planes, self.encoder(result.dtype), result, Fixed(bands))
+            result = self.samples(result)
         else:
             result = np.empty(original.shape, original.dtype)
             for band in range(bands):  # adding the change keeps the digits that float32 lacks
@@ -90,16 +92,21 @@ class RangeSpace:
             return np.fmin(np.fmax(values.astype(np.float32), -LARGEST_FEATURE), LARGEST_FEATURE)
 
     @staticmethod
-    def levels(pixels: Array) -> Array:
+    def levels(pixels: Array, white: int | None = None) -> Array:
         """A picture as 8 or 16 bits."""
+        if white:
+            pixels = pixels * np.float32(1 / white)
         if pixels.dtype.kind == "f":
             scaled = np.fmin(np.fmax(pixels, 0), 1).astype(np.float32, copy=False) * 65535 + 0.5
             pixels = scaled.astype(np.uint16)
         return np.ascontiguousarray(pixels)
 
-    @staticmethod
-    def level_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-        return np.dtype(np.float32) if dtype.kind == "f" else dtype
+    def level_type(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
+        return np.dtype(np.float32) if dtype.kind == "f" or self.white else dtype
+
+    def samples(self, levels: Array) -> Array:
+        """Encoded levels as the file's numbers."""
+        return np.rint(levels * self.white) if self.white else levels
 
     def decoder(self, dtype: np.dtype[Any]) -> Colour:
         curve, matrix = icc.response(self.icc_profile, np.iinfo(dtype).max)

@@ -50,7 +50,7 @@ class ImageStatistics:
                 f"the {name} space is for grey or RGB of 8 bits, 16 bits or floats within 0..1; "
                 f"use linear or raw for these {image.bands} bands of {dtype}"
             )
-        return RangeSpace(name, icc_profile=image.icc_profile)
+        return RangeSpace(name, icc_profile=image.icc_profile, white=image.white)
 
     @functools.cached_property
     def is_picture(self) -> bool:
@@ -59,7 +59,8 @@ class ImageStatistics:
         if not image.visual or dtype == np.uint8 or image.bands != 3:
             return image.visual and dtype == np.uint8
         if dtype == np.uint16:  # a dark 8-bit picture, widened, is still a picture
-            return self._top >= LOW_BITS or not (self._values % 257).any()
+            bright = self._top >= LOW_BITS * (image.white or 65535) / 65535
+            return bright or not (self._values % 257).any()
         return dtype.kind == "f" and self._in_unit_range and self._top > 1 / 32
 
     @functools.cached_property
@@ -99,15 +100,20 @@ class ImageStatistics:
         return sample_patches(self.frames, noise_space.CELL)
 
     @functools.cached_property
-    def range(self) -> tuple[Array, float]:
-        """Where each band's values begin, and the widest band's span, outliers aside."""
+    def quantiles(self) -> tuple[Array, Array, Array]:
+        """Each band's lowest value, its median and its highest, outliers aside."""
         values = self._values.T.astype(np.float64, order="C")
         cut = int(values.shape[1] * OUTLIERS / 100)
         for band in values:
             if (missing := missing_samples(band, self.image.nodata)).any():
                 band[missing] = 0 if missing.all() else np.median(band[~missing])
         values.sort(axis=1)
-        low, high = values[:, cut], values[:, -1 - cut]
+        return values[:, cut], values[:, values.shape[1] // 2], values[:, -1 - cut]
+
+    @functools.cached_property
+    def range(self) -> tuple[Array, float]:
+        """Where each band's values begin, and the widest band's span, outliers aside."""
+        low, _, high = self.quantiles
         with np.errstate(over="ignore"):
             span = float((high - low).max()) or self._highest - self._lowest or 1.0
         if not 1e-300 < span < 1e300:
@@ -149,7 +155,7 @@ class ImageStatistics:
     @property
     def _is_dark_field(self) -> bool:
         """Whether a picture is grey on a black ground, as micrographs and scans of bodies are."""
-        levels = RangeSpace.levels(self._values[::THINNING])
+        levels = RangeSpace.levels(self._values[::THINNING], self.image.white)
         if (levels != levels[:, :1]).any():
             return False
         ordered = np.sort(levels[:, 0]) / np.iinfo(levels.dtype).max

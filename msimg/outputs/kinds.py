@@ -11,6 +11,7 @@ class Kind(NamedTuple):
     writer: str | None = None
     suffix: str | None = None  # if it has a format of its own; else it is a raster in any format
     in_place_of_png: str = ".png"  # a raster's default suffix, where other results are PNG
+    viewed: bool = False  # whether it is only looked at, so that an array's format will not do
     flat: bool = False  # whether it is for one flat image only
     text: bool = False  # whether it may go to a terminal
     in_memory: bool = False  # whether its own format needs the whole result at once
@@ -21,8 +22,8 @@ KINDS = {
     "filtered": Kind("filter", "_filtered"),
     "mean": Kind("segment", "_segmented", "rasters.write_mean"),
     "labels": Kind("segment", "_labels", "rasters.write_labels", in_place_of_png=".tif"),
-    "overlay": Kind("segment", "_overlay", "rasters.write_overlay"),
-    "random": Kind("segment", "_random", "rasters.write_random"),
+    "overlay": Kind("segment", "_overlay", "rasters.write_overlay", viewed=True),
+    "random": Kind("segment", "_random", "rasters.write_random", viewed=True),
     "csv": Kind("segment", "_regions", "tables.write_csv", ".csv", text=True),
     "svg": Kind(
         "segment", "_regions", "svg.write_svg", ".svg", flat=True, text=True, in_memory=True

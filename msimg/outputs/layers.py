@@ -1,24 +1,38 @@
 """Segments as a GIS layer: a polygon and a row of measurements for each."""
 
+import contextlib
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ..errors import InputError, require
-from ..files.gdal import crs_of
+from ..errors import InputError, MsimgError, require
 from ..files.raster import Metadata
 from ..runtime.arrays import Array
-from ..runtime.atomic import temporary
+from ..runtime.atomic import check_whole, temporary
 from .polygons import polygons
 from .segmented_file import SegmentedFile
 from .tables import placed_table
 
 LAYER = {"layer": "regions", "geometry_type": "Polygon"}
+NOT_WHOLE = "GDAL could not write all of the polygons: is the disk full?"
 
 
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    """GDAL's own message is a page of SQL."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not type(error).__module__.startswith("pyogrio"):
+            raise
+        raise MsimgError(f"{NOT_WHOLE} ({str(error)[-60:]})") from error
+
+
+@_explained()
 def write_geopackage(path: Path, file: SegmentedFile) -> None:
     """In the raster's coordinates."""
     pyogrio, metadata = _pyogrio(path), file.original.metadata
@@ -43,12 +57,19 @@ def write_geopackage(path: Path, file: SegmentedFile) -> None:
             **LAYER,
         )
 
+    path.unlink(missing_ok=True)  # since batches are appended
     for batch in polygons(segmented.partition):
         write(*batch)
     if not segmented.partition.count:
         write(np.empty(0, int), np.empty(0, object))
+    # GDAL raises nothing for what fails while it closes the file.
+    written = pyogrio.read_info(path)
+    indexed = written["capabilities"]["fast_spatial_filter"]
+    if written["features"] != segmented.partition.count or not indexed:
+        raise MsimgError(NOT_WHOLE)
 
 
+@_explained()
 def write_geojson(path: Path, file: SegmentedFile) -> None:
     """In longitude and latitude."""
     pyogrio, metadata = _pyogrio(path), file.original.metadata
@@ -67,6 +88,7 @@ def write_geojson(path: Path, file: SegmentedFile) -> None:
                 layer_options={"RFC7946": "YES", "COORDINATE_PRECISION": "10"} if crs else {},
                 **LAYER,
             )
+        check_whole(path)  # before the package's removal makes room again
 
 
 def _pyogrio(path: Path) -> Any:
@@ -77,4 +99,5 @@ def _pyogrio(path: Path) -> Any:
 def _crs(metadata: Metadata) -> Any:
     if metadata.geotags and not metadata.transform:
         raise InputError("it is placed by control points only: warp it first, as gdalwarp does")
-    return crs_of(metadata) if metadata.transform else None
+    rasterio = require("rasterio", "gis", "writing polygons")
+    return rasterio.CRS.from_wkt(metadata.crs) if metadata.transform and metadata.crs else None

@@ -87,7 +87,7 @@ def soft_lines(regions: Partition, hierarchy: Hierarchy, segments: int) -> Block
 def overlay(partition: Partition, image: MaskedImage) -> BlockArray:
     """Boundaries over the original, as 8-bit RGB. They widen with a picture's size."""
     statistics, borders = ImageStatistics(image), lines(partition)
-    show = Display(statistics)
+    show = Display(statistics, legible=True)
     width = max(round(math.sqrt(image.size) / 900), 1) if statistics.is_photo else 1
 
     def part(box: Box) -> Array:

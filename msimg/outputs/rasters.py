@@ -47,7 +47,7 @@ def write_edges(path: Path, file: SegmentedFile) -> None:
 
 
 def _drawing(file: SegmentedFile, draw: Callable[[SegmentedImage], BlockArray]) -> Raster:
-    """A raster to which the input's alpha, no-data value and ICC profile do not apply."""
+    """A raster to which the input's alpha, no-data value, levels and colours do not apply."""
     original = file.original
     return replace(
         original,
@@ -57,5 +57,5 @@ def _drawing(file: SegmentedFile, draw: Callable[[SegmentedImage], BlockArray]) 
         ],
         axes=original.axes.replace("C", ""),
         visual=True,
-        metadata=replace(original.metadata, icc_profile=None, band_notes=None, nodata=None),
+        metadata=replace(original.metadata, icc_profile=None, white=None, bands=(), nodata=None),
     )

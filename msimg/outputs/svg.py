@@ -19,8 +19,8 @@ def write_svg(path: Path, file: SegmentedFile) -> None:
     (segmented,) = file.frames
     partition, icc_profile = segmented.partition, file.original.metadata.icc_profile
     colours = Display(ImageStatistics(segmented.image))(segment_colours(segmented))
-    if icc_profile and icc_profile[16:20] == b"RGB ":
-        colours = to_srgb(colours, icc_profile, "rgb")
+    if icc_profile:
+        colours = to_srgb(colours, icc_profile)
     shapes = np.empty(partition.count, object)
     for names, batch in polygons(partition):
         shapes[names - 1] = batch

@@ -20,11 +20,9 @@ def placed_table(segmented: SegmentedImage, metadata: Metadata) -> dict[str, Arr
         a, b, c, d, e, f = metadata.transform
         column, row = table["centroid_x"] + 0.5, table["centroid_y"] + 0.5
         table |= {"map_x": a * column + b * row + c, "map_y": d * column + e * row + f}
-    elif metadata.header is not None and (
-        metadata.header["sform_code"] or metadata.header["qform_code"]
-    ):
+    elif metadata.affine is not None:
         voxel = [table.get(f"centroid_{axis}", 0 * table["area"]) for axis in "xyz"]
-        world = metadata.header.get_best_affine() @ [*voxel, np.ones(segmented.partition.count)]
+        world = metadata.affine @ [*voxel, np.ones(segmented.partition.count)]
         table |= {f"map_{axis}": values for axis, values in zip("xyz", world)}
     return table
 

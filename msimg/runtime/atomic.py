@@ -24,7 +24,7 @@ def sweep(folder: Path) -> None:
         import psutil
 
         if not psutil.pid_exists(int(path.name.split("-")[2])):
-            _remove(path)
+            remove(path)
 
 
 @contextlib.contextmanager
@@ -34,7 +34,7 @@ def temporary(path: Path) -> Iterator[Path]:
     try:
         yield path
     finally:
-        _remove(path)
+        remove(path)
         _unfinished.discard(path)
 
 
@@ -52,17 +52,32 @@ def replacing(path: Path, named: str = "") -> Iterator[Path]:
             if draft.is_dir() and path.is_dir():  # a folder cannot be renamed over another
                 path.rename(old)
             elif path.is_file():
+                with open(draft, "r+b") as file:  # network storage reports a full disk only now
+                    os.fsync(file.fileno())
                 draft.chmod(path.stat().st_mode & 0o777)
             draft.replace(path)
+
+
+def check_whole(draft: Path) -> None:
+    """Raise if a file is as long as the disk or a limit allows, for it may then be cut off.
+
+    Some libraries overlook a write that falls short. Those that write folders do not.
+    """
+    if draft.is_dir():
+        return
+    with open(draft, "r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        file.write(b"\0")
+        file.truncate(size)
 
 
 def discard_unfinished() -> None:
     """Clean up for all threads, in a process that is about to exit without waiting for them."""
     for path in list(_unfinished):
-        _remove(path)
+        remove(path)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     with contextlib.suppress(OSError):
         if path.is_dir():
             import shutil

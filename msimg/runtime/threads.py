@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from ..options import check_count
 
 T = TypeVar("T")
+PATIENCE = 0.2  # seconds
 _here = threading.local()
 
 
@@ -68,8 +69,8 @@ class _Pool:
                         raise Cancelled
                     if helping and job.ready:
                         self._call(job)
-                    else:
-                        self.changed.wait()
+                    else:  # on Windows, Ctrl-C interrupts no wait
+                        self.changed.wait(PATIENCE)
             finally:
                 self.jobs.remove(job)
         if job.error:

@@ -1,7 +1,6 @@
 """The workspace on disk, whose tiles run on our own threads or on a Dask cluster."""
 
 import contextlib
-import logging
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,15 +9,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..errors import MsimgError, require
+from ..errors import MsimgError
 from . import disk
 from .arrays import Array, BlockArray, Ints
 from .atomic import sweep, temporary, temporary_name
+from .cluster import run_remotely
 from .memory import in_words
 from .workspace import Handle, Workspace
 
 T = TypeVar("T")
-CONNECTING_SECONDS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +34,10 @@ class TiledWorkspace(Workspace):
     ) -> list[T]:
         if not self.client:
             return super().map(function, *arguments, share=share)
-        import distributed
-
-        # Wrapped, so that Dask neither searches the arguments for tasks nor hashes them.
-        calls = [_Call(function, call) for call in zip(*arguments)]
-        futures = self.client.map(_Call.run, calls, pure=False)
-        for _ in distributed.as_completed(futures, with_results=True, loop=self.client.loop):
-            self.progress(share / len(calls))
-        return list(self.client.gather(futures))
+        calls = list(zip(*arguments))
+        return run_remotely(
+            self.client, function, calls, lambda done: self.progress(share * done / len(calls))
+        )
 
     def keep(self, value: T) -> Handle[T]:
         return disk.store(self.folder, value)
@@ -65,29 +60,6 @@ def _on_worker(folder: Path) -> TiledWorkspace:
     if not folder.is_dir():
         raise MsimgError(f"a worker cannot see {folder}: put --scratch on shared storage")
     return TiledWorkspace(folder=folder)
-
-
-class _Call:
-    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self.function, self.arguments = function, arguments
-
-    def run(self) -> Any:
-        return self.function(*self.arguments)
-
-
-@contextlib.contextmanager
-def connect(address: str) -> Iterator[Any]:
-    """A client of the `dask.distributed` scheduler at this address."""
-    distributed = require("distributed", "dask", "a scheduler")
-    try:
-        client = distributed.Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise MsimgError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    with client:
-        if not client.nthreads():
-            logging.getLogger("msimg").info("waiting for the scheduler's first worker")
-            client.wait_for_workers(1)
-        yield client
 
 
 @contextlib.contextmanager

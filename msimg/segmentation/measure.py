@@ -53,8 +53,9 @@ def table(partition: Partition, image: MaskedImage, volume: bool) -> dict[str, A
         columns["physical_area"] = sums[:, AREA] * cell
         faces = [sums[:, FACES + i] * cell / image.spacing[i] for i, _ in axes]
         columns["physical_perimeter"] = np.sum(faces, axis=0)
-    columns |= {f"mean_{band + 1}": centres[1:, band] for band in range(image.bands)}
-    return columns | {f"std_{band + 1}": deviations[1:, band] for band in range(image.bands)}
+    numbers = image.band_numbers or range(1, image.bands + 1)
+    columns |= {f"mean_{number}": values for number, values in zip(numbers, centres[1:].T)}
+    return columns | {f"std_{number}": values for number, values in zip(numbers, deviations[1:].T)}
 
 
 def _moment(partition: Partition, image: MaskedImage, centres: Array, square: bool) -> Array:

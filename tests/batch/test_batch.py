@@ -234,8 +234,8 @@ def test_the_python_functions_do_the_same(run):
     save("in/a.png", "in/b.png")
     done = msimg.segment_files("in", "out", emit=["labels", "csv"], detail="coarse")
     assert [(report.status, report.segments, len(report.outputs)) for report in done] == [
-        ("ok", 5, 2),
-        ("ok", 8, 2),
+        ("ok", msimg.segment(iio.imread(f"in/{name}.png"), detail="coarse").count, 2)
+        for name in "ab"
     ]
     msimg.filter_files(Path("in/a.png"), "b.png", hs=4)
     assert np.array_equal(iio.imread("b.png"), msimg.filter(PICTURE, hs=4))

@@ -26,7 +26,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))
     monkeypatch.chdir(tmp_path)
     rows = [f"p{i},{x},{y}" for i, (x, y) in enumerate(POINTS)]
-    (tmp_path / "points.csv").write_text("\n".join(["name,x $a^$,y", *rows]))
+    (tmp_path / "points.csv").write_text("\n".join(["name,x $a^$,y $a^$", *rows]))
     return tmp_path
 
 
@@ -51,7 +51,9 @@ def test_a_table_comes_back_labelled_with_its_modes_and_a_plot():
     assert list(read("points_clusters.csv")[7].values())[:3] == ["p7", *map(str, POINTS[7])]
     expected = cluster(POINTS)
     assert np.array_equal(labels("points_clusters.csv"), expected.labels + 1)
-    assert [float(row["y"]) for row in read("points_modes.csv")] == expected.modes[:, 1].tolist()
+    assert [float(row["y $a^$"]) for row in read("points_modes.csv")] == expected.modes[
+        :, 1
+    ].tolist()
     assert f"--bandwidth {expected.bandwidth} (stable)" in result.stderr
     assert iio.imread("points_plot.png").std() > 0
 

@@ -10,7 +10,8 @@ VALUES = [[1.5, -2], [1234.25, 0.125], [3, 400]]
 
 def numbers(text, **layout):
     table = read_table(text if isinstance(text, bytes) else text.encode(), **layout)
-    return table.numbers(table.measured).tolist()
+    values = table.numbers(table.measured)
+    return values[~np.isnan(values[:, 0])].tolist()
 
 
 @pytest.mark.parametrize(

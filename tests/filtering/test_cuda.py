@@ -79,8 +79,8 @@ def test_a_card_takes_bands_volumes_and_masks(card, shape, channels, fast):
 
 
 def test_a_card_segments_alike_in_tiles(card):
-    from msimg.image.masked import ArrayOptions, from_array
     from msimg.image.statistics import ImageStatistics
+    from msimg.image.user_arrays import ArrayOptions, from_array
     from msimg.options import Options
     from msimg.runtime.workspace import Workspace
     from msimg.segmentation.segmented import segment_image

@@ -1,9 +1,11 @@
 """The loader of compiled code."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -51,3 +53,18 @@ def test_an_edit_to_an_inlined_constant_is_compiled(tmp_path):
     for constant in 1, 2:
         (tmp_path / "msimg/image/constant.py").write_text(f"N = {constant}")
         assert int(subprocess.check_output(command, cwd=tmp_path, env=environment)) == 1 + constant
+
+
+def test_a_first_run_ignores_disabled_jit_needs_no_fma_and_prunes_the_cache(tmp_path):
+    for number in range(20):
+        (tmp_path / "msimg" / f"{number:016x}").mkdir(parents=True)
+    old_processor = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": ""}
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DISABLE_JIT": "1"}
+    variables |= old_processor if platform.machine() == "x86_64" else {}
+    program = "import msimg, numpy; print(msimg.filter(numpy.eye(9), hr=1000).max() < 0.5)"
+    command = [sys.executable, "-c", program]
+    assert subprocess.check_output(command, env=os.environ | variables, text=True) == "True\n"
+    assert len(list(tmp_path.glob("msimg/*"))) == 6
+    codes = [zlib.decompress(path.read_bytes()) for path in tmp_path.glob("msimg/*/*")]
+    assert codes
+    assert not any(b"fmaf" in code for code in codes)

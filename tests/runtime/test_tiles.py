@@ -1,5 +1,6 @@
 """Tiles, on disk and on a cluster, give exactly the whole image's result."""
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -16,8 +17,8 @@ import msimg
 from msimg.filtering.cpu import Device
 from msimg.filtering.settings import resolve
 from msimg.filtering.smoothing import filter_image
-from msimg.image.masked import ArrayOptions, from_array
 from msimg.image.statistics import ImageStatistics
+from msimg.image.user_arrays import ArrayOptions, from_array
 from msimg.options import Options
 from msimg.outputs import pictures
 from msimg.runtime.workspace import Workspace
@@ -151,36 +152,41 @@ def free_port():
 
 
 def test_an_unreachable_scheduler(run, monkeypatch):
-    monkeypatch.setattr("msimg.runtime.tiled.CONNECTING_SECONDS", 0.3)
+    monkeypatch.setattr("msimg.runtime.cluster.CONNECTING_SECONDS", 0.3)
     tifffile.imwrite("a.tif", sample("coins"))
     address = f"tcp://127.0.0.1:{free_port()}"
     (line,) = run("filter", "a.tif", "--scheduler", address, status=1).stderr.splitlines()
     assert address in line
 
 
-def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(run):
+@contextlib.contextmanager
+def local_cluster(workers):
+    """Its address, and its processes, the scheduler first."""
     from distributed import Client
 
     port, dask = free_port(), [sys.executable, "-m", "dask"]
-    address, local = (
-        f"tcp://127.0.0.1:{port}",
-        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
-    )
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     quiet = {
         "stdout": subprocess.DEVNULL,
         "stderr": subprocess.DEVNULL,
         "cwd": Path(msimg.__file__).parents[1],
     }
+    worker = [*dask, "worker", address, "--nthreads", "1", "--no-nanny", *local]
     children = [subprocess.Popen([*dask, "scheduler", "--port", str(port), *local], **quiet)]
-    children += [
-        subprocess.Popen(
-            [*dask, "worker", address, "--nthreads", "1", "--no-nanny", *local], **quiet
-        )
-        for _ in range(2)
-    ]
+    children += [subprocess.Popen(worker, **quiet) for _ in range(workers)]
     try:
         with Client(address, timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
+            client.wait_for_workers(workers, timeout=60)
+        yield address, children
+    finally:
+        for child in children:
+            child.kill()
+            child.wait()
+
+
+def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(run):
+    with local_cluster(workers=2) as (address, children):
         Path("in").mkdir()
         for name in "coffee", "coins":
             tifffile.imwrite(f"in/{name}.tif", sample(name))
@@ -211,10 +217,29 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(run):
         finally:
             finished.set()
         assert children[1].wait(5) == -9
-    finally:
-        for child in children:
-            child.kill()
-            child.wait()
     results = [*Path("files").iterdir(), *Path("tiles").iterdir()]
     assert len(results) == 9
     assert all(path.read_bytes() == Path("local", path.name).read_bytes() for path in results)
+
+
+def test_a_retry_on_a_worker_starts_afresh(run):
+    import pyogrio
+
+    from msimg.batch.tasks.images import image_task
+
+    tifffile.imwrite("a.tif", quantise(five_regions()))
+    targets = {"gpkg": Path("draft.gpkg"), "labels": Path("draft.zarr")}
+    for _ in range(2):
+        image_task("segment", {})._run_afresh(Path("a.tif"), targets)
+    assert pyogrio.read_info("draft.gpkg")["features"] == 5
+
+
+@pytest.mark.parametrize("dying", ["scheduler", "worker"])
+def test_a_cluster_that_dies_is_an_error(monkeypatch, dying):
+    from msimg.runtime import cluster
+
+    monkeypatch.setattr(cluster, "ANSWER_SECONDS", 2)
+    with local_cluster(workers=1) as (address, children), cluster.connect(address) as client:
+        threading.Timer(0.5, children[dying == "worker"].kill).start()
+        with pytest.raises(msimg.MsimgError, match=dying):
+            cluster.run_remotely(client, time.sleep, [(600,)])

@@ -5,8 +5,8 @@ import pytest
 from scipy import ndimage
 
 import msimg
-from msimg.image.masked import ArrayOptions, from_array
 from msimg.image.statistics import ImageStatistics
+from msimg.image.user_arrays import ArrayOptions, from_array
 from msimg.options import Options
 from msimg.runtime.workspace import Workspace
 from msimg.segmentation.hierarchy.photos import network

@@ -8,9 +8,9 @@ import shapely
 from rasterio.features import rasterize
 from scipy import ndimage
 
-from msimg.image.masked import ArrayOptions, from_array
 from msimg.image.spaces import RangeSpace, empty_planes
 from msimg.image.statistics import ImageStatistics
+from msimg.image.user_arrays import ArrayOptions, from_array
 from msimg.options import Options
 from msimg.outputs import polygons
 from msimg.runtime.arrays import Box

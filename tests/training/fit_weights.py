@@ -4,7 +4,8 @@
 
 Borders are sampled from all levels of each photo's hierarchy, and the network learns the share of
 people who keep their two sides apart and draw a line there. That is repeated, since the network
-decides which borders arise; the first round has none. Last, the constant puts the best scores at the coarse level.
+decides which borders arise; the first round has none. Last, the constant puts the best scores at
+the coarse level.
 """
 
 import json
@@ -14,8 +15,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage, sparse
 
-from msimg.image.masked import ArrayOptions, from_array
 from msimg.image.statistics import ImageStatistics
+from msimg.image.user_arrays import ArrayOptions, from_array
 from msimg.options import Options
 from msimg.runtime import threads
 from msimg.runtime.workspace import Workspace
@@ -34,7 +35,7 @@ LEVELS = 2000, 700, 300, 150, 80, 50, 30, 20, 12, 8, 5, 3  # segments
 ROUNDS, EPOCHS = 4, 5
 FULL_LENGTH = 150  # pixels; a shorter border matters in proportion
 NEAR = 3  # pixels from a person's line
-SHARE_OF_LINES = 0.6  # in the answer
+SHARE_OF_LINES = 0.3  # in a long border's answer. Slivers beside a line are near it too
 LEAST_CHANCE = 0.1  # of being sampled
 
 
@@ -73,7 +74,7 @@ class Example:
             )
             apart = np.mean([apartness(table, pairs) for table in overlaps], axis=0)
             drawn = evidence.borders[chosen, -1] / evidence.borders[chosen, LENGTH]
-            apart += SHARE_OF_LINES * (drawn - apart)
+            apart += SHARE_OF_LINES * importance[chosen] * (drawn - apart)
             rows.append(
                 np.column_stack(
                     [inputs[:, : network.TERM_COUNT], apart, (importance / chance)[chosen]]

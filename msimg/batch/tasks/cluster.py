@@ -6,22 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import OptionError, require
-from ...files import formats, meshes, tables
+from ...files import formats, las, meshes, tables
 from ...options import ClusterOptions
 from ...outputs.kinds import KINDS
 from ..task import OutputName, Resources, Summary
 from .cluster_io import bandwidth_file, is_array, load_array
 
-FOUND_IN_FOLDERS = {".csv", ".tsv", ".xyz", *meshes.SUFFIXES, *formats.BY_SUFFIX}
+FOUND_IN_FOLDERS = {".csv", ".tsv", ".xyz", *las.SUFFIXES, *meshes.SUFFIXES, *formats.BY_SUFFIX}
 WRITABLE = {
     "image": [*formats.WRITABLE, ".csv"],
     "scan": [".ply", ".csv", ".npy"],
     "table": [".csv", ".npy"],
 }
-_PER_ROW = "weights", "bandwidth_from", "kernel_from"
+_OF_TABLES = "weights", "bandwidth_from", "kernel_from", "join"
 INAPPLICABLE = {
-    "image": (*_PER_ROW, "columns", "scan"),
-    "scan": (*_PER_ROW, "modes", "nodata"),
+    "image": (*_OF_TABLES, "columns", "scan"),
+    "scan": (*_OF_TABLES, "modes", "nodata"),
     "table": ("nodata",),
 }
 
@@ -44,10 +44,11 @@ class ClusterTask:
     def outputs(self, path: Path, suffix: str | None) -> list[OutputName]:
         content, options = self._content(path), self.options
         self._check_options(content)
-        if suffix and suffix not in WRITABLE[content]:
+        own = las.suffix_of(path) if content == "scan" else None  # only such a scan has the records
+        if suffix and suffix not in [*WRITABLE[content], *(las.SUFFIXES if own else ())]:
             raise OptionError(f"the clusters of {content}s cannot be written as {suffix}")
         image = content == "image"
-        usual = formats.result_suffix(path) if image else WRITABLE[content][0]
+        usual = formats.result_suffix(path) if image else own or WRITABLE[content][0]
         palette_only = image and suffix == ".csv"
         wanted = {
             "clusters": not palette_only,
@@ -78,9 +79,8 @@ class ClusterTask:
             formats.identify(path) and suffix not in tables.SUFFIXES
         ):
             return "image"
-        return (
-            "scan" if self.options.scan or suffix == ".xyz" or meshes.suffix_of(path) else "table"
-        )
+        spatial = suffix == ".xyz" or meshes.suffix_of(path) or las.suffix_of(path)
+        return "scan" if self.options.scan or spatial else "table"
 
     def _check_options(self, content: str) -> None:
         options = self.options
@@ -90,10 +90,15 @@ class ClusterTask:
             if getattr(options, name) != getattr(ClusterOptions, name)
         ]:
             raise OptionError(f"--{given[0].replace('_', '-')} does not apply to {content}s")
+        groups = options.columns
+        per_table = {1, len(groups[0]) if len(groups) == 1 else len(groups)}
         counts, wanted = {
             "image": ({1}, "one number"),
             "scan": ({3}, "three numbers: position, normal and curvature"),
-            "table": ({1, len(options.columns)}, "one number, or one for each --columns"),
+            "table": (
+                per_table,
+                "one number, one for each --columns, or one for each column of one",
+            ),
         }[content]
         if options.bandwidth and len(options.bandwidth) not in counts:
             raise OptionError(f"for {content}s, --bandwidth is {wanted}")

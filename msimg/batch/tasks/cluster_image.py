@@ -10,6 +10,7 @@ from ...clustering import plot
 from ...clustering.colours import Palette, cluster_colours
 from ...errors import InputError
 from ...files import formats
+from ...files.colours import to_srgb
 from ...files.reading import ReadOptions, Source, open_stored
 from ...options import ClusterOptions
 from ...runtime.memory import in_words
@@ -41,6 +42,9 @@ def run(
     loaded = source.load(Workspace())
     bandwidth = options.bandwidth[0] if options.bandwidth else None
     palette = cluster_colours(loaded.images, bandwidth=bandwidth, **options.climbing)
+
+    if icc_profile := loaded.original.metadata.icc_profile:  # hex codes and plots are sRGB
+        palette = replace(palette, shown=to_srgb(palette.shown, icc_profile))
 
     if "clusters" in targets:
         frames = [f._replace(pixels=p) for f, p in zip(loaded.original.frames, palette.pictures)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...clustering import Clustering
 from ...errors import InputError
-from ...files import formats, tables
+from ...files import formats, tables, unsupported
 from ...options import ClusterOptions
 from ...runtime.arrays import Array
 from ..task import Summary
@@ -27,6 +27,7 @@ def bandwidth_file(options: ClusterOptions) -> Path | None:
 def read_columns(path: Path, options: ClusterOptions) -> tables.Columns:
     if is_array(path):
         return tables.ArrayTable(load_array(path))
+    unsupported.refuse_if_known(path)
     return tables.read_table(path.read_bytes(), options.delimiter, options.decimal, options.header)
 
 
@@ -38,12 +39,19 @@ def load_array(path: Path) -> Array:
     return array
 
 
+def spread_out(values: Array, present: Array) -> Array:
+    """The rows of the points that took part, among rows of zeros for the others."""
+    result = np.zeros((len(present), *values.shape[1:]), values.dtype)
+    result[present] = values
+    return result
+
+
 def write_labels(path: Path, table: tables.Columns, labels: Array) -> None:
     if path.suffix.lower() == ".npy":
         with open(path, "wb") as file:
-            np.save(file, labels + 1)
+            np.save(file, labels)
     else:
-        table.write(path, labels + 1)
+        table.write(path, labels)
 
 
 def write_numbered(path: Path, names: list[str], columns: list[Array]) -> None:
@@ -55,11 +63,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def summarise(found: str, count: int, basins: Clustering, settings: dict[str, Any]) -> Summary:
-    """`settings` begin with the bandwidth and whether it is stable."""
+def summarise(
+    found: str, count: int, basins: Clustering, settings: dict[str, Any], flags: str = ""
+) -> Summary:
+    """`settings` begin with the bandwidth and whether it is stable. `flags` go before its own."""
     message, bandwidth, stable = found, settings["bandwidth"], settings["stable"]
     if bandwidth is not None:
-        message += f", with --bandwidth {','.join(f'{h:.12g}' for h in np.ravel(bandwidth))}"
+        message += f", with {flags}--bandwidth {','.join(f'{h:.12g}' for h in np.ravel(bandwidth))}"
     if isinstance(stable, tuple):
         lacking = [n for n, s in zip(("position", "normal", "curvature"), stable) if not s]
         message += f" (no stable run in {' or '.join(lacking)})" if lacking else " (stable)"

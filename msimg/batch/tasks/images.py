@@ -1,5 +1,6 @@
 """`filter`, `segment` and `edge`, from one file to its outputs."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -13,11 +14,14 @@ from ...filtering.settings import resolve
 from ...filtering.smoothing import filter_image
 from ...image.statistics import ImageStatistics
 from ...options import Options, check_choice, take, with_flags
-from ...outputs.kinds import KINDS, kinds_of
+from ...outputs.kinds import KINDS, Kind, kinds_of
+from ...runtime.atomic import remove
 from ...runtime.memory import Memory
 from ...runtime.workspace import Workspace
 from ..memory_plan import MemoryPlan
 from ..task import OutputName, Resources, Summary
+
+LARGEST_PNG = 10_000_000  # pixels; it is written whole, so more might not fit the memory
 
 
 @dataclass(frozen=True)
@@ -48,13 +52,21 @@ class ImageTask(ABC):
         if suffix and suffix not in (formats.WRITABLE if rasters else own):
             remedy = ".png or .tif" if rasters else own[0]
             raise OptionError(f"this result cannot be written as {suffix}: use {remedy}")
-        usual = formats.result_suffix(path)
         return [
-            OutputName(
-                name, kind.suffix or suffix or (kind.in_place_of_png if usual == ".png" else usual)
-            )
+            OutputName(name, kind.suffix or suffix or self._usual_suffix(path, kind))
             for name, kind in kinds.items()
         ]
+
+    def _usual_suffix(self, path: Path, kind: Kind) -> str:
+        usual = formats.result_suffix(path)
+        if usual == ".png":
+            return kind.in_place_of_png
+        if not kind.viewed or usual == ".tif":
+            return usual
+        shape = Source(open_stored(path), self.read_options).shape
+        if math.prod(shape[:2]) > 1:  # medical viewers show a stack best
+            return usual if usual.startswith(".nii") else ".tif"
+        return ".png" if math.prod(shape[:4]) < LARGEST_PNG else ".tif"
 
     def identity(self) -> list[Any]:
         return [asdict(self.options), *asdict(self.read_options).values()]
@@ -65,16 +77,20 @@ class ImageTask(ABC):
         if resources.client and not plan.tiled:
             mask = self.read_options.mask and self.read_options.mask.absolute()
             task = replace(self, read_options=replace(self.read_options, mask=mask))
-            future = resources.client.submit(
-                _run_on_worker, _Parcel(task, path, targets), pure=False
-            )
-            summary: Summary = future.result()
-            return summary
+            from ...runtime.cluster import run_remotely
+
+            return run_remotely(resources.client, task._run_afresh, [(path, targets)])[0]
         with plan.workspace() as workspace:
             loaded = source.load(workspace)
             share = 1 / len(loaded.images)
             workspace = replace(workspace, progress=lambda part: resources.progress(part * share))
             return self.work(loaded, targets, workspace)
+
+    def _run_afresh(self, path: Path, targets: dict[str, Path]) -> Summary:
+        """On a worker, perhaps after another has died at this job and left its drafts."""
+        for draft in targets.values():
+            remove(draft)
+        return self.run(path, targets, Resources(Memory(None)))
 
     @abstractmethod
     def work(
@@ -108,14 +124,3 @@ def image_task(command: str, keywords: Mapping[str, Any]) -> ImageTask:
     cls = FilterTask if command == "filter" else SegmentTask
     kinds = emit.split(",") if isinstance(emit, str) else emit
     return cls(command, take(Options, keywords), take(ReadOptions, keywords), kinds)
-
-
-@dataclass
-class _Parcel:
-    task: ImageTask
-    path: Path
-    targets: dict[str, Path]
-
-
-def _run_on_worker(parcel: _Parcel) -> Summary:
-    return parcel.task.run(parcel.path, parcel.targets, Resources(Memory(None)))

@@ -28,6 +28,15 @@ _registered: set[Callable[..., Any]] = set()
 
 def machine_code(function: Callable[..., Any], description: Any, symbol: str) -> bytes:
     """An object file that exports `function` as `symbol`, and nothing else."""
+    # NUMBA_DISABLE_JIT is meant for the user's own functions, and these have no other way to run.
+    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+    try:
+        return _machine_code(function, description, symbol)
+    finally:
+        numba.config.DISABLE_JIT = disabled
+
+
+def _machine_code(function: Callable[..., Any], description: Any, symbol: str) -> bytes:
     for callee in set(INLINED) - _registered:
         _register(callee)
     signature = tuple(_numba_type(description))

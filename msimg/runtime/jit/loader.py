@@ -13,10 +13,11 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
-from ..atomic import replacing
+from ..atomic import remove, replacing
 from . import processor
 
 PACKAGE = Path(__file__).parents[2]
+MOST_FOLDERS = 6  # those last used; each serves one version on one kind of processor
 _lock = threading.Lock()
 _addresses: dict[str, int] = {}
 
@@ -45,6 +46,7 @@ def _code(function: Callable[..., Any], description: Hashable, symbol: str) -> b
     code = machine_code(function, description, symbol)
     with contextlib.suppress(OSError):  # with no writable cache, every run compiles
         path.parent.mkdir(parents=True, exist_ok=True)
+        _prune(path.parent.parent)
         with replacing(path) as draft:
             draft.write_bytes(zlib.compress(code))
     return code
@@ -61,7 +63,17 @@ def _folder() -> Path:
     machine = repr((llvmlite.__version__, llvm.get_process_triple(), processor.identity()))
     root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     name = _checksum(b"".join([machine.encode(), *_sources()]))
-    return Path(os.path.expanduser(root), "msimg", name)
+    folder = Path(os.path.expanduser(root), "msimg", name)
+    with contextlib.suppress(OSError):
+        os.utime(folder)
+    return folder
+
+
+@functools.cache
+def _prune(cache: Path) -> None:
+    folders = sorted(cache.glob("[0-9a-f]" * 16), key=os.path.getmtime, reverse=True)
+    for folder in folders[MOST_FOLDERS:]:
+        remove(folder)
 
 
 def _sources() -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 """The processor that code is compiled for."""
 
 import os
+import re
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -16,6 +17,16 @@ def identity() -> tuple[str, str]:
 
 def has_wide_vectors() -> bool:
     return "+avx512f" in identity()[1].split(",")
+
+
+def has_fused_multiply_add() -> bool:
+    """Only older x86 processors lack it."""
+    name, features = identity()
+    if not llvm.get_process_triple().startswith("x86"):
+        return True
+    # Numba's variables may name a processor, and then its features go without saying.
+    fused = re.match("haswell|broadwell|skylake|.*lake|znver|x86-64-v[34]", name)
+    return "+fma" in features.split(",") or bool(fused and "-fma" not in features.split(","))
 
 
 def target() -> Any:

@@ -10,8 +10,9 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from . import lanes
-from .processor import has_wide_vectors
+from .processor import has_fused_multiply_add, has_wide_vectors
 
+FUSED = has_fused_multiply_add()
 AVX512 = has_wide_vectors()
 LANES = 16 if AVX512 else 8  # on NEON, LLVM uses two registers for each vector
 INT, FLOAT = ir.IntType(32), ir.FloatType()
@@ -54,6 +55,10 @@ class Code:
         kind = ir.FunctionType(FLOATS, [FLOATS] * len(args))
         function = cgutils.get_or_insert_function(self.ir.module, kind, f"llvm.{name}.v{LANES}f32")
         return self.ir.call(function, args)
+
+    def fma(self, *args: Any) -> Any:
+        """Where the processor has none, an exact one would be a library call for each lane."""
+        return self.call("fma" if FUSED else "fmuladd", *args)
 
     def address(self, array: Any, at: Any) -> Any:
         data = self.context.make_array(self.types[0])(self.context, self.ir, array).data
@@ -122,8 +127,8 @@ def _keep_rolled(code: Code) -> Any:
 
 def _add_where(code: Code, condition: Any, weight: Any, term: Any, total: Any) -> Any:
     if AVX512:  # one masked instruction; elsewhere, zeroing the weight beats a blend for each sum
-        return code.ir.select(condition, code.call("fma", weight, term, total), total)
-    return code.call("fma", code.ir.select(condition, weight, FLOATS(None)), term, total)
+        return code.ir.select(condition, code.fma(weight, term, total), total)
+    return code.fma(code.ir.select(condition, weight, FLOATS(None)), term, total)
 
 
 def _choose(comparison: str) -> Callable[..., Any]:
@@ -142,7 +147,7 @@ define(lanes.keep_rolled, types.none, 0, _keep_rolled)
 define_lanewise(lanes.floor, vector, lambda code, value: code.call("floor", value))
 define_lanewise(lanes.least, vector, _choose("<"))
 define_lanewise(lanes.most, vector, _choose(">"))
-define_lanewise(lanes.fma, vector, lambda code, *args: code.call("fma", *args))
+define_lanewise(lanes.fma, vector, lambda code, *args: code.fma(*args))
 define_lanewise(lanes.sqrt, vector, lambda code, value: code.call("sqrt", value))
 define_lanewise(lanes.where, vector, lambda code, *args: code.ir.select(*args))
 define_lanewise(lanes.add_where, vector, _add_where)
