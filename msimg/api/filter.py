@@ -41,9 +41,10 @@ def filter(image: Any, **keywords: Unpack[FilterArrayKeywords]) -> Array:
         Where the paths are computed.
     channel_axis : int or None, optional
         The axis of the channels, all of which count as data; None if there is none. By default,
-        a three-axis array whose last axis has 3 or 4 entries is RGB or RGBA.
+        a three-axis array whose last axis has 3 or 4 entries is RGB or RGBA. Beyond 8 bits, a
+        fourth that never reaches full scale is data.
     mask : array of the image's shape without channels, optional
-        Only pixels where it is true take part. Nor do transparent, NaN and infinite ones.
+        Only pixels where it is true take part. Nor do transparent or wholly missing ones.
     spacing : sequence of float, optional
         The distance between pixels along each axis.
     nodata : float, optional

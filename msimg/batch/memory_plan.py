@@ -42,7 +42,7 @@ class MemoryPlan:
         in_progress = (memory.limit - PROCESS) // 2 // per_pixel
         self.concurrent_tiles = max(min(threads.count(), in_progress // SMALLEST_TILE), 1)
         volume = source.shape[1] > 1 and not source.options.per_slice
-        pixels = min(in_progress // self.concurrent_tiles // (4 if volume else 1), LARGEST_TILE)
+        pixels = min(in_progress // self.concurrent_tiles // (2 if volume else 1), LARGEST_TILE)
         self.tile = resources.tile or max(int(pixels ** (1 / 3 if volume else 1 / 2)), 16)
         self.needed = memory.limit
 

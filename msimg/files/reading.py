@@ -253,7 +253,7 @@ class Source:
                 alpha[box.slices] = opacity
             return box.size if present is None else int(present.sum())
 
-        boxes = workspace.tiles(pixels.shape)
+        boxes = workspace.slabs(pixels.shape)
         dispensable = np.full(probe.shape[3], not self._is_visual(probe.shape[3]))
         count = sum(workspace.map(fill, boxes, [dispensable] * len(boxes)))
         if not (

@@ -122,7 +122,8 @@ class Table(Columns):
             if number < self.first or _is_comment(cells, self.delimiter, width, self.numeric):
                 continue
             if _is_blank(cells):
-                blanks.append((number, [""] * width))
+                if len(cells) > 1 or width == 1:  # else it is a line of spaces
+                    blanks.append((number, [""] * width))
                 continue
             if blanks:
                 yield from blanks

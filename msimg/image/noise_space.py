@@ -66,7 +66,7 @@ class NoiseSpace:
             )
 
         shape = (*image.shape, self.channels)
-        pixels = workspace.assemble(shape, np.float32, part, workspace.tiles(shape))
+        pixels = workspace.assemble(shape, np.float32, part, workspace.slabs(image.pixels.shape))
         return MaskedImage(pixels, image.valid, image.spacing, visual=False)
 
     def moved(self, image: MaskedImage, box: Box, change: Array) -> Array:

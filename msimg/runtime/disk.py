@@ -35,20 +35,23 @@ class DiskArray:
     def __getitem__(self, index: tuple[slice, ...]) -> Array:
         spans = self._spans(index)
         result = np.empty([len(span) for span in spans], self.dtype)
-        with open(self.path, "rb") as file:
+        with open(self.path, "rb", buffering=0) as file:
             for position, run in self._runs(spans, result):
                 file.seek(position)
-                if file.readinto(run) < len(run):
-                    raise EOFError("the file is cut short")
+                while run:
+                    if not (count := file.readinto(run)):
+                        raise EOFError("the file is cut short")
+                    run = run[count:]
         return result
 
     def __setitem__(self, index: tuple[slice, ...], value: Array) -> None:
-        with open(self.path, "r+b") as file:
+        with open(self.path, "r+b", buffering=0) as file:
             for position, run in self._runs(
                 self._spans(index), np.ascontiguousarray(value, self.dtype)
             ):
                 file.seek(position)
-                file.write(run)
+                while run:
+                    run = run[file.write(run) :]
 
     def _spans(self, index: tuple[slice, ...]) -> list[range]:
         padded = itertools.zip_longest(self.shape, index, fillvalue=slice(None))

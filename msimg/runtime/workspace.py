@@ -50,6 +50,10 @@ class Workspace:
             return Box.of(shape).split((self.tile,) * 3)
         return Box.of(shape).blocks(8_000_000 // (5 + shape[3]), width=8192)
 
+    def slabs(self, shape: Ints) -> list[Box]:
+        """The same with long rows, for work that needs no neighbours. They are quicker on disk."""
+        return Box.of(shape).blocks(self.tiles(shape)[0].size, width=1 << 16)
+
     def map(
         self, function: Callable[..., T], *arguments: Iterable[Any], share: float = 0
     ) -> list[T]:

@@ -87,7 +87,7 @@ def test_every_row_comes_back(run, header):
         for i, (x, y) in enumerate(POINTS)
     ]
     rows.insert(100, ",,")
-    Path("a.csv").write_text("# made in 2024\n" + header + "\n".join(rows) + "\n,,\n")
+    Path("a.csv").write_text("# made in 2024\n" + header + "\n  \n".join(rows) + "\n,,\n")
     found = labels(run)[0]
     assert (len(found), found[100]) == (241, 0)
     assert adjusted_rand_score(TRUTH, np.delete(found, 100)) > 0.98

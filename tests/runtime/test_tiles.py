@@ -243,3 +243,14 @@ def test_a_cluster_that_dies_is_an_error(monkeypatch, dying):
         threading.Timer(0.5, children[dying == "worker"].kill).start()
         with pytest.raises(msimg.MsimgError, match=dying):
             cluster.run_remotely(client, time.sleep, [(600,)])
+
+
+def test_seams_hold_each_pair_of_ports_once_not_each_pixel(monkeypatch):
+    from msimg.segmentation.classical import merging
+
+    sizes, seams = [], merging.Seams
+    monkeypatch.setattr(
+        merging, "Seams", lambda *given: sizes.append(len(given[0])) or seams(*given)
+    )
+    assert everything(np.ones((40, 40, 40, 1)), None, Options(hs=2), 20)[1].max() == 1
+    assert sizes == [19]  # the pairs of tiles in which one reaches into the other

@@ -161,7 +161,7 @@ def best_height(examples, fitted):
     heights = COARSE + np.arange(-0.6, 1.1, 0.1)
     scores = scores_by_height(examples, fitted, heights)
     smooth = np.array([np.convolve(score, np.ones(5) / 5, "valid") for score in scores.T])
-    best = np.argmax([1, 1, -0.15] @ smooth)
+    best = np.argmax([1, 2, -0.1] @ smooth)
     return heights[best + 2], smooth[:, best]
 
 

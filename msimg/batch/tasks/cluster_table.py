@@ -48,7 +48,7 @@ def run(
         plot.draw(points, result, names, path.name).savefig(targets["plot"], dpi=PLOT_DPI)
 
     used = {*columns, *roles.values()}
-    left_out = [] if options.columns else [table.names[j] for j in table.numeric if j not in used]
+    left_out = [name for j, name in enumerate(table.names) if not (options.columns or j in used)]
     found = f"{counted(result.count, 'cluster')} of {counted(len(points), 'point')}"
     found += f" in {_listed(names)}" + f" (left out: {_listed(left_out)})" * bool(left_out)
     settings = {

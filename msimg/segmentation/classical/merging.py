@@ -21,7 +21,7 @@ from ..partition import Partition, Tile
 from . import labelling, linking, rounds
 from .labelling import FIRST, SIZE, SUMS
 from .rounds import Smallness
-from .seams import Ports, Seams, SharedPixels, find_shared_pixels
+from .seams import Ports, Seams, SharedPixels, find_shared_pixels, meeting_ports
 
 # For a box: each pixel's links to its neighbours, and the planes of values to average.
 Linker = Callable[[Box], tuple[Array, Array]]
@@ -92,8 +92,13 @@ def linked_regions(
     small = small._replace(size=min(small.size, 1 << 62))
     started = workspace.map(functools.partial(_start, link, shape, workspace), boxes, share=share)
     pixels, graphs, shared, reports = map(list, zip(*started))
-    seams = Seams(shared, reports) if len(boxes) > 1 else None
-    del started, shared
+    seams = None
+    if len(boxes) > 1:
+        counts = [len(report.rows) for report in reports]
+        seams = Seams(meeting_ports(boxes, shared, counts, workspace), reports)
+    for handle in shared:
+        handle.drop()
+    del started
 
     def totals() -> list[Array]:
         return seams.totals if seams else [reports[0].table]
@@ -134,7 +139,7 @@ def linked_regions(
 
 def _start(
     link: Linker, shape: Ints, workspace: Workspace, box: Box
-) -> tuple[Handle[Array], Handle[Graph], SharedPixels, Ports]:
+) -> tuple[Handle[Array], Handle[Graph], Handle[SharedPixels], Ports]:
     rimmed = box.with_rim(shape)
     links, values = link(rimmed)
     labels = np.empty(rimmed.shape, np.int32)
@@ -148,7 +153,12 @@ def _start(
     table[0, FIRST] = -1
     shared_pixels, ports = find_shared_pixels(labels, box, shape)
     graph = Graph(table, edges[:found].copy(), np.arange(count, dtype=np.int32), ports)
-    return workspace.keep(labels), workspace.keep(graph), shared_pixels, graph.report()
+    return (
+        workspace.keep(labels),
+        workspace.keep(graph),
+        workspace.keep(shared_pixels),
+        graph.report(),
+    )
 
 
 def _whole(graph: Graph, totals: Array) -> tuple[Array, Array]:

@@ -5,17 +5,21 @@ twice-labelled pixel is a port, and two ports with a pixel in common are one reg
 rows ever leave their tiles, so what is held for the whole image grows with the seams' length.
 """
 
-from typing import NamedTuple
+import itertools
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...runtime.arrays import Array, Box, Ints
 from ...runtime.disjoint_sets import components
+from ...runtime.workspace import Handle, Workspace
 from .labelling import FIRST, SIZE
 
 
 class SharedPixels(NamedTuple):
-    pixels: Array  # the flat index in the image of each pixel that another tile labels too
+    pixels: (
+        Array  # the flat index in the image of each pixel that another tile labels too, in order
+    )
     ports: Array  # the port that holds it
 
 
@@ -38,24 +42,44 @@ def find_shared_pixels(labels: Array, box: Box, shape: Ints) -> tuple[SharedPixe
                 pixels.append(((z * shape[1] + y) * shape[2] + x)[found > 0])
                 owners.append(found[found > 0])
     rows, ports = np.unique(np.concatenate(owners), return_inverse=True)
-    return SharedPixels(np.concatenate(pixels), ports), rows
+    distinct, first = np.unique(np.concatenate(pixels), return_index=True)
+    return SharedPixels(distinct, ports[first].astype(np.int32)), rows
 
 
 def _with(corner: Ints, axis: int, value: int) -> Ints:
     return (*corner[:axis], value, *corner[axis + 1 :])
 
 
+def meeting_ports(
+    boxes: list[Box], shared: list[Handle[SharedPixels]], counts: list[int], workspace: Workspace
+) -> Array:
+    """The pairs of ports that hold one pixel. Ports are numbered through all tiles, by `counts`."""
+    starts = np.cumsum([0, *counts]).tolist()
+    tiles = {box.start: tile for box, *tile in zip(boxes, shared, starts)}
+
+    def under(box: Box) -> list[Any]:
+        """A tile, then those into which its rim reaches."""
+        return [tiles[corner] for corner in itertools.product(*zip(*box)) if corner in tiles]
+
+    return np.concatenate(workspace.map(_meetings, map(under, boxes)))
+
+
+def _meetings(tiles: list[tuple[Handle[SharedPixels], int]]) -> Array:
+    (handle, start), *others = tiles
+    own, keys = handle.get(), [np.empty(0, np.int64)]
+    for handle, other_start in others:
+        other = handle.get()
+        _, here, there = np.intersect1d(own.pixels, other.pixels, True, return_indices=True)
+        keys.append((own.ports[here] + np.int64(start)) << 32 | other.ports[there] + other_start)
+    return np.stack(np.divmod(np.unique(np.concatenate(keys)), 1 << 32), axis=1).astype(np.int32)
+
+
 class Seams:
     """Which ports, of all tiles, are one region."""
 
-    def __init__(self, shared: list[SharedPixels], reports: list[Ports]) -> None:
+    def __init__(self, meetings: Array, reports: list[Ports]) -> None:
         self.ends = np.cumsum([len(report.rows) for report in reports])
-        starts = np.concatenate([[0], self.ends[:-1]])
-        pixels = np.concatenate([shared_pixels.pixels for shared_pixels in shared])
-        ports = np.concatenate(
-            [shared_pixels.ports + start for shared_pixels, start in zip(shared, starts)]
-        )
-        self.regions = self._joined(_equal_pairs(pixels, ports))
+        self.regions = self._joined(meetings)
         self.update(reports)
 
     def update(self, reports: list[Ports]) -> None:

@@ -24,7 +24,7 @@ from .terms import STANDARD_SIZE, Colour, colour_of, terms_of
 
 # All chosen on the training photos.
 CHROMA_WEIGHT = 0.25  # in d²; the eye needs less detail in colour than the odds do
-VISIBLE_ERROR = 1450  # that the medium level keeps, for each unit of deviation within the starts
+VISIBLE_ERROR = 1350  # that the medium level keeps, for each unit of deviation within the starts
 HEIGHT_PER_LOG = 0.6
 # Floors stay below the odds of likely outlines. Those that reach their limit keep the odds' order.
 HIGHEST_FLOOR, SHARE_OF_ODDS = MEDIUM + 0.3, 0.025
