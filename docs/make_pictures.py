@@ -1,5 +1,8 @@
-"""Draw the manual's pictures with msimg itself: make pictures."""
+"""Draw the manual's pictures with msimg itself: make pictures. It needs rsvg-convert."""
 
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import imageio.v3 as iio
@@ -28,6 +31,10 @@ def save(name, rows, width):
     Image.fromarray(np.vstack(strips)).save(DOCS / name, quality=88, subsampling=0)
 
 
+def enlarged(pixels, zoom):
+    return pixels.repeat(zoom, axis=0).repeat(zoom, axis=1)
+
+
 coffee, astronaut = (iio.imread(SAMPLES / f"{name}.png") for name in ("coffee", "astronaut"))
 top = [
     ("coffee.png", coffee),
@@ -44,3 +51,42 @@ lines = [
     (f"--detail {name} --emit overlay", levels[name].overlay()) for name in ("coarse", "medium")
 ]
 save("levels.jpg", [means, [*lines, ("edge --soft", msimg.edge(astronaut, soft=True))]], 512)
+
+face = np.s_[30:230, 130:330]
+grain = np.random.default_rng(0).normal(0, 20, astronaut.shape)
+noisy = np.rint(astronaut + grain).clip(0, 255).astype(np.uint8)
+denoising = {
+    "Noise of sigma 20": noisy,
+    "filter --denoise": msimg.filter(noisy, denoise=True),
+    "filter": msimg.filter(noisy),
+    "segment": msimg.segment(noisy).mean(),
+}
+save(
+    "denoising.jpg",
+    [[(name, enlarged(pixels[face], 2)) for name, pixels in denoising.items()]],
+    400,
+)
+
+
+def drawn(svg, zoom):
+    return iio.imread(subprocess.check_output(["rsvg-convert", "-z", str(zoom), svg]), mode="RGB")
+
+
+large = Image.new("RGB", (1024, 1024), "white")
+pen = ImageDraw.Draw(large)
+pen.ellipse((60, 60, 964, 964), "#1d4ea3")
+pen.regular_polygon((512, 400, 280), 3, 12, "#f0b020")
+pen.text((215, 600), "msimg", "white", ImageFont.load_default(200))
+logo = np.asarray(large.reduce(8))
+
+with tempfile.TemporaryDirectory() as folder:
+    msimg.segment(logo).save(shapes := Path(folder, "logo.svg"))
+    lines, palette = Path(folder, "lines.svg"), Path(folder, "palette.png")
+    msimg.edge_files(SAMPLES / "astronaut.png", lines, detail=0.45, width=1.5, invert=True)
+    row = [("128 pixels", enlarged(logo, 4)), ("segment -o logo.svg", drawn(shapes, 4))]
+    save("vectors.png", [[*row, ("edge --invert -o lines.svg", drawn(lines, 1))]], 512)
+
+    command = "cluster", SAMPLES / "coffee.png", "--classes", "8", "-o", palette, "-q"
+    subprocess.check_output([sys.executable, "-m", "msimg", *command])
+    row = [("segment --classes 8", msimg.segment(coffee, classes=8).mean())]
+    save("classes.jpg", [[*row, ("cluster --classes 8", iio.imread(palette))]], 600)

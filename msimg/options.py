@@ -27,6 +27,7 @@ class Options:
     hr: float | None = None
     kernel: str = "flat"
     space: str | None = None
+    denoise: bool = False
     fast: bool = False
     max_iter: int = 100
     tol: float = 0.01
@@ -34,18 +35,25 @@ class Options:
     min_size: int | None = None
     detail: str | float | None = None
     segments: int | None = None
+    classes: int | None = None
     soft: bool = False
+    width: float = 1
+    invert: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kernel", kernel_name(self.kernel))
-        check_given(self, "max_iter", "tol")
+        check_given(self, "max_iter", "tol", "width")
         check_choice("space", self.space, (*SPACES, None))
         check_choice("device", self.device, DEVICES)
-        for name in "hs", "hr", "tol":
+        for name in "hs", "hr", "tol", "width":
             check_positive(name, getattr(self, name))
-        for name in "max_iter", "segments":
+        for name in "max_iter", "segments", "classes":
             check_count(name, getattr(self, name))
         check_count("min_size", self.min_size, least=0)
+        if self.denoise:
+            for name in "kernel", "fast", "max_iter", "tol", "device", "space":
+                if getattr(self, name) not in (getattr(Options, name), "noise"):
+                    raise OptionError(f"denoise has its own window, so it takes no {name}")
         if self.detail is not None:
             if self.segments is not None:
                 raise OptionError("give either detail or segments, not both")
@@ -69,6 +77,7 @@ class ClusterOptions:
     weights: str | None = None
     adaptive: bool = False
     join: bool = False
+    classes: int | None = None
     seeds: str = "auto"
     max_iter: int = 300
     tol: float = 1e-3
@@ -80,6 +89,9 @@ class ClusterOptions:
     min_size: int = 20
     axes: str | None = None
     nodata: float | None = None
+    mask: str | None = None
+    bands: Sequence[int] | None = None
+    emit: Sequence[str] | None = None
     modes: bool = False
     plot: bool = False
     palette: bool = True  # off where only one output can be written
@@ -91,6 +103,9 @@ class ClusterOptions:
         check_positive("tol", self.tol)
         check_count("max_iter", self.max_iter)
         check_count("min_size", self.min_size, least=0)
+        check_count("classes", self.classes)
+        for name in self.emit or ():
+            check_choice("emit", name, ("clusters", "labels", "palette"))
         if self.bandwidth_from and (self.bandwidth or self.adaptive or len(self.columns) > 1):
             raise OptionError("--bandwidth-from excludes --bandwidth, --adaptive and groups")
         if self.delimiter is not None and (len(self.delimiter) > 1 or self.delimiter in '"\r\n'):
@@ -165,6 +180,8 @@ def flags(settings: dict[str, Any]) -> str:
 
 def with_flags(settings: dict[str, Any]) -> str:
     """The end of a run's message."""
+    if settings.get("denoised"):  # which a given hr would turn off
+        return f"after denoising, with {flags(settings | {'hr': None})}"
     if settings["space"] == "linear":
         return f"(scale: 100 is {100 / settings['scale']:.5g} units) with {flags(settings)}"
     return f"with {flags(settings)}"

@@ -2,8 +2,7 @@
 
 from typing import Any, Unpack
 
-from ..filtering.settings import resolve
-from ..filtering.smoothing import filter_image
+from ..filtering.smoothing import filter_image, filter_settings
 from ..image.statistics import ImageStatistics
 from ..image.user_arrays import ArrayOptions, from_array
 from ..options import Options, take
@@ -26,13 +25,16 @@ def filter(image: Any, **keywords: Unpack[FilterArrayKeywords]) -> Array:
         The default is 8, or about 4 in a volume.
     hr : float, optional
         The window's radius in value, where black to white is 100. Raising it smooths stronger
-        edges away. The default follows the noise, and is at least 8 in a picture.
+        edges away. The default is 8 in a picture, which is denoised first if it is noisy. In a
+        measurement it follows the noise.
     kernel : {"flat", "biweight", "gaussian"}
         How a sample's weight falls with its distance.
     space : {"luv", "lab", "noise", "linear", "raw"}, optional
         Where values are compared. The default is "luv" for pictures. For measurements it is
         "noise", or "linear" if `hr` is given. In "noise", `hr` is in deviations of the noise, and
         in "raw", in the image's own units.
+    denoise : bool
+        Remove noise and keep detail, in place of flattening. `hr` then scales the strength, from 1.
     fast : bool
         Use an approximation whose cost does not grow with `hs`.
     max_iter, tol
@@ -60,5 +62,5 @@ def filter(image: Any, **keywords: Unpack[FilterArrayKeywords]) -> Array:
     masked, layout = from_array(image, take(ArrayOptions, keywords))
     with threads.budget(keywords.get("jobs")):
         statistics = ImageStatistics(masked)
-        settings = resolve(statistics, options)
+        settings = filter_settings(statistics, options)
         return layout.picture(filter_image(masked, statistics, settings, Workspace()))

@@ -32,6 +32,8 @@ class SegmentKeywords(FilterKeywords, total=False):
 
 class EdgeKeywords(SegmentKeywords, total=False):
     soft: bool
+    width: float
+    invert: bool
 
 
 class _ArrayKeywords(TypedDict, total=False):
@@ -62,19 +64,23 @@ class _FileKeywords(TypedDict, total=False):
     jobs: int | None
 
 
-class FilterArrayKeywords(FilterKeywords, _ArrayKeywords): ...
+class FilterArrayKeywords(FilterKeywords, _ArrayKeywords, total=False):
+    denoise: bool
 
 
-class SegmentArrayKeywords(SegmentKeywords, _ArrayKeywords): ...
+class SegmentArrayKeywords(SegmentKeywords, _ArrayKeywords, total=False):
+    classes: int | None
 
 
 class EdgeArrayKeywords(EdgeKeywords, _ArrayKeywords): ...
 
 
-class FilterFileKeywords(FilterKeywords, _FileKeywords): ...
+class FilterFileKeywords(FilterKeywords, _FileKeywords, total=False):
+    denoise: bool
 
 
 class SegmentFileKeywords(SegmentKeywords, _FileKeywords, total=False):
+    classes: int | None
     emit: str | Sequence[str] | None
 
 

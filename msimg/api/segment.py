@@ -2,25 +2,38 @@
 
 import functools
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Unpack
 
 from ..image.statistics import ImageStatistics
 from ..image.user_arrays import ArrayOptions, Layout, from_array
 from ..options import Options, take
 from ..outputs import pictures
+from ..outputs.saving import save
+from ..outputs.tables import table_of
 from ..runtime import threads
 from ..runtime.arrays import Array
 from ..runtime.workspace import Workspace
-from ..segmentation import measure
 from ..segmentation.segmented import SegmentedImage, segment_image
-from .keywords import EdgeArrayKeywords, SegmentArrayKeywords, defaults_from
+from .keywords import EdgeArrayKeywords, Place, SegmentArrayKeywords, defaults_from
 
 
 class Segmentation:
     """What `segment` returns. Its pictures and its table read the image that was segmented."""
 
-    def __init__(self, segmented: SegmentedImage, layout: Layout, jobs: int | None) -> None:
-        self._segmented, self._layout, self._jobs = segmented, layout, jobs
+    def __init__(
+        self,
+        segmented: SegmentedImage,
+        statistics: ImageStatistics,
+        layout: Layout,
+        jobs: int | None,
+    ) -> None:
+        if count := segmented.settings.options.classes:
+            from ..segmentation.classes import classified  # which loads clustering
+
+            (segmented,) = classified([segmented], statistics, count)
+        self._segmented, self._statistics = segmented, statistics
+        self._layout, self._jobs = layout, jobs
 
     def __repr__(self) -> str:
         return f"<Segmentation of {self._layout.shape} into {self.count} segments>"
@@ -30,6 +43,12 @@ class Segmentation:
         """uint32: 1 to `count` in raster order of first appearance, and 0 where masked."""
         with threads.budget(self._jobs):
             return self._layout.plane(self._segmented.partition.labels())
+
+    @functools.cached_property
+    def classes(self) -> Array:
+        """uint32: each pixel's class from 1, the largest first, if `classes` was given."""
+        with threads.budget(self._jobs):
+            return self._layout.plane(pictures.class_map(self._segmented))
 
     @property
     def count(self) -> int:
@@ -44,7 +63,8 @@ class Segmentation:
         self, *, detail: str | float | None = None, segments: int | None = None
     ) -> "Segmentation":
         """Another level of the hierarchy, without filtering again. Levels nest."""
-        return Segmentation(self._segmented.cut(detail, segments), self._layout, self._jobs)
+        segmented = self._segmented.cut(detail, segments)
+        return Segmentation(segmented, self._statistics, self._layout, self._jobs)
 
     def mean(self) -> Array:
         """The image with each segment in its mean colour, in the same shape and type."""
@@ -66,7 +86,15 @@ class Segmentation:
         """Columns of measurements with a row for each segment, ready for `pandas.DataFrame`."""
         volume = len(self._layout.shape) == 3
         with threads.budget(self._jobs):
-            return measure.table(self._segmented.partition, self._segmented.image, volume)
+            return table_of(self._segmented, volume)
+
+    def save(self, path: Place, emit: str | None = None) -> None:
+        """Write one kind of output, such as "labels" or "edges", in the format of the suffix.
+
+        The default is the kind that the suffix implies, such as .svg or .csv, or else "mean".
+        """
+        with threads.budget(self._jobs):
+            save(self._segmented, self._layout.alpha, Path(path), emit)
 
 
 @defaults_from(Options, ArrayOptions)
@@ -84,6 +112,8 @@ def segment(image: Any, **keywords: Unpack[SegmentArrayKeywords]) -> Segmentatio
         picture, and "coarse" is whole objects.
     segments : int, optional
         Cut at exactly this many segments, or as near as the image allows.
+    classes : int, optional
+        Group the segments into exactly this many classes, whose colours `mean()` then has.
     min_size : int, optional
         A region with fewer pixels joins its most similar neighbour. The default is 20, but less
         for a photo's clear marks, and 1 in a drawing.
@@ -98,7 +128,8 @@ def edge(image: Any, **keywords: Unpack[EdgeArrayKeywords]) -> Array:
     """The segments' boundaries as closed lines, one pixel thick: uint8, 255 on 0.
 
     With `soft`, each boundary of the hierarchy has the grey level of its strength, and any
-    threshold gives closed lines. All other arguments are those of `segment`.
+    threshold gives closed lines. `width` is their thickness, and `invert` gives black on white. All
+    other arguments are those of `segment`.
     """
     return _segment(image, keywords).edges()
 
@@ -107,5 +138,6 @@ def _segment(array: Any, keywords: Mapping[str, Any]) -> Segmentation:
     options, jobs = take(Options, keywords), keywords.get("jobs")
     image, layout = from_array(array, take(ArrayOptions, keywords))
     with threads.budget(jobs):
-        segmented = segment_image(image, ImageStatistics(image), options, Workspace())
-    return Segmentation(segmented, layout, jobs)
+        statistics = ImageStatistics(image)
+        segmented = segment_image(image, statistics, options, Workspace())
+        return Segmentation(segmented, statistics, layout, jobs)

@@ -24,6 +24,7 @@ _method = group(
         "--join",
         "Join a table's clusters that no clear dip in density parts. [default: if that finds more]",
     ),
+    option("--classes", "Give exactly this many colours or clusters.", type=int, metavar="N"),
     options.kernel,
     option(
         "--seeds",
@@ -69,9 +70,17 @@ _reading = group(
         metavar="N",
     ),
     option("--axes", "An image's axes, if its file does not say: YX, ZYX, YXC...", metavar="AXES"),
+    options.mask,
     options.nodata,
+    options.bands,
 )
 _extras = group(
+    option(
+        "--emit",
+        "What to write for an image: clusters, labels, palette. [default: clusters,palette]",
+        type=Listed(str),
+        metavar="KIND,...",
+    ),
     option("--modes", "Also write each cluster's size, density and mode, as NAME_modes.csv."),
     option("--plot", "Also draw the clusters, modes and paths, as NAME_plot.png."),
 )

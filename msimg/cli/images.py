@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ..options import Options
 from ..outputs.kinds import kinds_of
 from . import options
 from .options import Listed, group, option
@@ -14,7 +15,9 @@ _last = group(options.reading, options.tiles, options.batch)
 
 
 @click.command()
-@group(_first, _last)
+@_first
+@option("--denoise", "Remove noise and keep detail. --hr then scales its strength, from 1.")
+@_last
 def filter(**flags: Any) -> None:
     """Smooth images and keep their edges.
 
@@ -25,6 +28,7 @@ def filter(**flags: Any) -> None:
     Examples:
       msimg filter photo.jpg                      writes photo_filtered.png
       msimg filter photo.jpg --hs 32 --hr 12 --fast
+      msimg filter night.jpg --denoise
       msimg filter scans/ -r -o smooth/
       cat a.png | msimg filter - -o - > b.png
     """
@@ -33,6 +37,12 @@ def filter(**flags: Any) -> None:
 
 @click.command()
 @group(_first, options.levels)
+@option(
+    "--classes",
+    "Group the segments into exactly this many classes, whether they touch or not.",
+    type=int,
+    metavar="N",
+)
 @option(
     "--emit",
     f"What to write: {', '.join(_kinds)}. [default: {_kinds[0]}]",
@@ -52,6 +62,7 @@ def segment(**flags: Any) -> None:
       msimg segment photo.jpg                     writes photo_segmented.png
       msimg segment photo.jpg --detail coarse --emit overlay,labels,csv
       msimg segment photo.jpg --segments 200 -o poster.svg
+      msimg segment photo.jpg --classes 8         a poster in eight colours
       msimg segment scene.tif --hs 8 --hr 8 --min-size 50 --emit gpkg
     """
     _run("segment", flags)
@@ -62,6 +73,10 @@ def segment(**flags: Any) -> None:
 @option(
     "--soft", "Draw every boundary in the grey of its strength. Any threshold gives closed lines."
 )
+@option(
+    "--width", "The lines' thickness in pixels.", type=float, default=Options.width, metavar="W"
+)
+@option("--invert", "Draw black on white.")
 @_last
 def edge(**flags: Any) -> None:
     """Draw the boundaries of segments.
@@ -74,6 +89,7 @@ def edge(**flags: Any) -> None:
       msimg edge photo.jpg                        writes photo_edges.png
       msimg edge photo.jpg --detail coarse
       msimg edge photo.jpg --soft -o strength.png
+      msimg edge photo.jpg --width 2 --invert -o lines.svg
     """
     _run("edge", flags)
 

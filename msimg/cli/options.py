@@ -132,20 +132,22 @@ levels = group(
     option("--segments", "Exactly this many segments.", type=int, metavar="N"),
 )
 nodata = option("--nodata", "This value marks missing samples.", type=float, metavar="V")
+mask = option(
+    "--mask",
+    "An image of the same size. Pixels that are zero in it take no part.",
+    type=PATH,
+    metavar="FILE",
+)
+bands = option(
+    "--bands",
+    "Use only these bands, counted from 1, such as 4,3,2.",
+    type=Listed(int),
+    metavar="B,...",
+)
 reading = group(
-    option(
-        "--mask",
-        "An image of the same size. Pixels that are zero in it take no part.",
-        type=PATH,
-        metavar="FILE",
-    ),
+    mask,
     nodata,
-    option(
-        "--bands",
-        "Use only these bands, counted from 1, such as 4,3,2.",
-        type=Listed(int),
-        metavar="B,...",
-    ),
+    bands,
     option(
         "--axes",
         "What a file's axes are, if it does not say: ZYX, TYX, CYX, YXC...",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,26 +10,35 @@ from ..errors import InputError
 from ..filtering.settings import narrowing, rounded
 from ..image.display import Display
 from ..image.masked import MaskedImage
-from ..image.spaces import RangeSpace
+from ..image.sampling import spread
+from ..image.spaces import RangeSpace, empty_planes
 from ..image.statistics import ImageStatistics
 from ..options import ClusterOptions
-from ..runtime.arrays import Array, Box
+from ..runtime.arrays import Array, Box, Ints
 from .bandwidths import SAMPLE_SIZE, choose, local_factors
-from .basins import nearest
+from .blends import nearest_blend, solid_pixels
+from .classes import assign, by_weight, classify, settled
 from .points import cluster
 from .result import Clustering
 from .samples import as_profiles
 
 # Bandwidths, where black to white is 100. Wider ones leave a photo only its light and its shade.
 SPAN, USUAL = (3.0, 16.0), 6.0
-RARE = 0.001  # a colour with a smaller share of the pixels joins the nearest dominant one
+# All chosen.
+RARE = 0.001  # a mode with a smaller share of the pixels is no colour, unless it stands out:
+FAR, FEWEST_PIXELS, LEAST_SHARE = 4, 4, 1e-4  # by this many bandwidths, with this many pixels
+MOST_ADDED = 12  # such colours
+FLAT_SHARE, MOST_FLAT = 0.8, 24  # a flat picture's share of solid pixels; its colours
+MOST_TESTED = 5000  # distinct colours, for standing out
+ON_LINE = 1.0  # a blend's distance from the line between two colours
+ROUNDS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Palette:
     """Dominant colours, the commonest first."""
 
-    pictures: list[Array]  # each image as (z, y, x, band); masked pixels are unchanged
+    labels: list[Array]  # for each image, (z, y, x) from 1, with 0 where masked
     colours: Array  # (colour, band), in the image's own numbers
     shown: Array  # the same as 8-bit RGB
     sizes: Array  # in pixels
@@ -39,57 +48,151 @@ class Palette:
     basins: Clustering  # of `features`, rare colours included
     ranks: Array  # each basin's row in `colours`
     dominant: Array  # each colour's basin
+    band_numbers: Ints  # as the image has them
+
+
+class _Colours(NamedTuple):
+    """An image's distinct colours."""
+
+    values: Array  # as they blend: in the file's numbers, scaled so that black to white is 100
+    features: Array  # in the space of the bandwidth
+    seen: Array  # in the space of the error, which for pictures is L*a*b*
+    counts: Array
+    solid: Array  # of those pixels, the ones that are no blends
+
+    @property
+    def flat(self) -> bool:
+        return bool(self.solid.sum() > FLAT_SHARE * self.counts.sum())
 
 
 def cluster_colours(
-    images: Sequence[MaskedImage], *, bandwidth: float | None = None, **options: Any
+    images: Sequence[MaskedImage],
+    *,
+    bandwidth: float | None = None,
+    classes: int | None = None,
+    **options: Any,
 ) -> Palette:
     """Cluster pictures in L*u*v*, or measurements in the linear space, to one palette.
 
     The options are those of `cluster`.
     """
     statistics = ImageStatistics(*images)
-    space, frames = (
-        statistics.space(None, relative=True),
-        [image.read(Box.of(image.shape)) for image in images],
+    space = statistics.space(None, relative=True)
+    error_space = replace(space, name="lab") if space.perceptual else space
+    colours, which, values = _gather(statistics, space, error_space)
+    basins, kept, stable = _modes(colours, which, bandwidth, options)
+    if classes:
+        labels, centres = classify(colours.seen, _weights(colours, classes), classes)
+    else:
+        first = assign(basins.modes[kept], colours.features)[0]
+        labels, centres = _refined(colours, _with_standouts(colours, first, basins.bandwidth))
+    labels, centres = by_weight(labels, colours.counts, centres)
+
+    # Measurements come back as a change from some value, so give each centre one that is near.
+    closest = assign(centres, colours.seen)[0]
+    planes = empty_planes(centres.shape[1], (1, 1, len(centres)))
+    planes[:, 0, 0, : len(centres)] = centres.T
+    near = values[: len(centres)] if space.perceptual else values[closest]
+    palette = error_space.pixels(planes, near[None, None], None)[0, 0]
+    return Palette(
+        _label_images(images, (labels + 1).astype(np.uint32).take(which)),
+        palette,
+        Display(statistics)(palette),
+        np.bincount(labels, colours.counts).astype(np.int64),
+        space,
+        stable,
+        colours.features,
+        basins,
+        ranks=labels[assign(basins.modes, colours.features)[0]],
+        dominant=basins.labels[closest],
+        band_numbers=images[0].band_numbers,
     )
-    parts = [p.reshape(-1, p.shape[3]) if valid is None else p[valid] for p, valid in frames]
+
+
+def _gather(
+    statistics: ImageStatistics, space: RangeSpace, error_space: RangeSpace
+) -> tuple[_Colours, Array, Array]:
+    """Also which colour each valid pixel has, and its samples."""
+    parts, solids = [], []
+    for image in statistics.frames:
+        pixels, valid = image.read(Box.of(image.shape))
+        solid = solid_pixels(pixels, 100 / image.full_scale if space.perceptual else space.scale)
+        parts.append(pixels.reshape(-1, image.bands) if valid is None else pixels[valid])
+        solids.append(solid.ravel() if valid is None else solid[valid])
     if not len(values := np.concatenate(parts)):
         raise InputError("every pixel is masked, so there are no colours to cluster")
     distinct, counts, which = _distinct(values, space)
-    planes = replace(space, white=None).planes(distinct[None, None], None)
-    features = planes[:, 0, 0, : len(distinct)].T.astype(np.float64)
-    stable = None
+    features, seen = (replace(s, white=None).rows(distinct) for s in (space, error_space))
+    blending = distinct * (100 / 255) if space.perceptual else features
+    solid = np.bincount(which[np.concatenate(solids)], minlength=len(counts))
+    return _Colours(blending, features, seen, counts * 1.0, solid * 1.0), which, values
+
+
+def _modes(
+    colours: _Colours, which: Array, bandwidth: float | None, options: dict[str, Any]
+) -> tuple[Clustering, Array, bool | None]:
+    """The basins, those that are not rare, and whether the bandwidth is stable."""
+    stable, weights = None, colours.solid if colours.flat else colours.counts
     if bandwidth is None:
         drawn = np.random.default_rng(0).integers(len(which), size=SAMPLE_SIZE)
-        bandwidth, stable = _choose(features[which[drawn]], options)
+        bandwidth, stable = _choose(colours.features[which[drawn]], options)
     while True:
-        basins = cluster(features, bandwidth=bandwidth, weights=counts, **options)
-        sizes = np.bincount(basins.labels, counts)
-        kept = np.flatnonzero(sizes >= min(RARE * len(values), sizes.max()))
+        basins = cluster(colours.features, bandwidth=bandwidth, weights=weights, **options)
+        sizes = np.bincount(basins.labels, weights)
+        kept = np.flatnonzero(sizes >= min(RARE * len(which), sizes.max()))
         if stable is None or len(kept) > 1 or bandwidth <= SPAN[0]:
-            break
+            return basins, kept, stable
         bandwidth, stable = rounded(bandwidth / 1.4), False  # one colour is no picture
-    ranks = nearest(basins.modes[kept], basins.modes)
-    sizes = np.bincount(ranks, sizes).astype(np.int64)
-    order = np.argsort(-sizes, kind="stable")
-    ranks = np.argsort(order)[ranks]
-    labels = ranks[basins.labels]
-    planes[:, 0, 0, : len(kept)] = basins.modes[kept[order]].T
-    # Measurements come back as a change from some value, so give each mode one that is near.
-    near = values[np.unique(labels, return_index=True)[1]]
-    colours = space.pixels(planes, near[None, None], None)[0, 0]
-    painted = colours.take(labels, axis=0).take(which, axis=0)
-    pictures = [np.array(pixels) for pixels, _ in frames]
-    for picture, (_, valid), part in zip(pictures, frames, parts):
-        done, painted = np.split(painted, [len(part)])
-        picture[... if valid is None else valid] = done.reshape(
-            picture.shape if valid is None else part.shape
-        )
-    shown = Display(statistics)(colours)
-    return Palette(
-        pictures, colours, shown, sizes[order], space, stable, features, basins, ranks, kept[order]
-    )
+
+
+def _with_standouts(colours: _Colours, rows: Array, bandwidth: float) -> Array:
+    """Rows of the colours: these, and rare ones that are far from them and from their blends."""
+    values, seen, counts, solid = colours.values, colours.seen, colours.counts, colours.solid > 0
+    fewest = max(FEWEST_PIXELS, LEAST_SHARE * colours.counts.sum())
+    for _ in range(MOST_ADDED):
+        distances = np.sqrt(assign(seen, colours.seen[rows])[1])
+        far = np.flatnonzero(distances > FAR * bandwidth)
+        far = far[np.argsort(-counts[far], kind="stable")[:MOST_TESTED]]
+        if len(rows) <= MOST_FLAT:
+            off_line = nearest_blend(values[far], colours.values[rows])[1]
+            far = far[(off_line > bandwidth) | (solid[far] & (not colours.flat))]
+        # The farthest that has company, since a thin stroke has few pixels of its full colour.
+        for candidate in spread(far[np.argsort(-distances[far], kind="stable")], 100):
+            company = assign(seen[far], seen[[candidate]])[1] < (2 * bandwidth) ** 2
+            if counts[far][company].sum() >= fewest:
+                rows = np.append(rows, candidate)
+                break
+        else:
+            break
+    return rows
+
+
+def _weights(colours: _Colours, count: int) -> Array:
+    """A flat picture's blends would shift its colours, unless they are needed for the count."""
+    enough = np.count_nonzero(colours.solid) >= count
+    return colours.solid if colours.flat and enough else colours.counts
+
+
+def _refined(colours: _Colours, rows: Array) -> tuple[Array, Array]:
+    """Each colour's label, and the centres, once those have settled among their colours."""
+    centres = settled(colours.seen, _weights(colours, 1), colours.seen[rows], ROUNDS)
+    labels = assign(colours.seen, centres)[0]
+    if colours.flat and len(centres) <= MOST_FLAT:  # a blend goes to a side, not to a third colour
+        palette, blends = colours.values[assign(centres, colours.seen)[0]], colours.solid == 0
+        ends, off_line = nearest_blend(colours.values[blends], palette)
+        labels[blends] = np.where(off_line < ON_LINE, ends, labels[blends])
+    return labels, centres
+
+
+def _label_images(images: Sequence[MaskedImage], labels: Array) -> list[Array]:
+    """From the labels of all their valid pixels."""
+    results = []
+    for image in images:
+        valid = np.ones(image.shape, bool) if image.valid is None else np.asarray(image.valid)
+        own, labels = np.split(labels, [np.count_nonzero(valid)])
+        results.append(np.zeros(image.shape, np.uint32))
+        results[-1][valid] = own
+    return results
 
 
 def _distinct(values: Array, space: RangeSpace) -> tuple[Array, Array, Array]:

@@ -10,8 +10,10 @@ from ..errors import OptionError
 from ..options import SEEDS, ClusterOptions, check_choice
 from ..runtime import threads
 from ..runtime.arrays import Array
+from .ascent import Ends
 from .bandwidths import Choice, choose, local_factors
-from .basins import Climber, Density, find_basins, tessellate
+from .basins import Basins, Climber, Density, find_basins, tessellate
+from .classes import classify
 from .index import SampleIndex
 from .joining import joined
 from .multivariate import Multivariate
@@ -32,6 +34,7 @@ def cluster(
     groups: Sequence[Sequence[int]] | None = None,
     adaptive: bool = False,
     join: bool = False,
+    classes: int | None = None,
     seeds: str = ClusterOptions.seeds,
     paths: bool = False,
     max_iter: int = ClusterOptions.max_iter,
@@ -65,6 +68,9 @@ def cluster(
     join : bool
         Join the basins that no clear dip in the density parts, so that a long group stays whole
         and strays join a group. With no bandwidth given, that is done if it finds more groups.
+    classes : int, optional
+        Give exactly this many clusters, by grouping the basins. If those are too few, the points
+        are divided by k-means, and `modes` are the clusters' means.
     seeds : {"auto", "all", "cells"}
         Start a path at every point, or at one point in each cell of a tessellation, whose label
         the cell takes. "auto" uses cells for more than 10,000 points.
@@ -76,7 +82,7 @@ def cluster(
         The most threads to use. The default is all cores.
     """
     check_choice("seeds", seeds, SEEDS)
-    ClusterOptions(max_iter=max_iter, tol=tol)  # checks them
+    ClusterOptions(max_iter=max_iter, tol=tol, classes=classes)  # checks them
     if callable(kernel) != callable(gradient):
         raise OptionError("a kernel function and its gradient must be given together")
     if callable(kernel) and (
@@ -124,7 +130,9 @@ def cluster(
         basins = find_basins(climb, ends)
         if join:
             basins = joined(climb, basins, samples.points[starts])
-        labels = basins.labels[cells]
+        labels, predictor = basins.labels[cells], climb
+        if classes:
+            basins, labels, predictor = _classified(climb, basins, starts, cells, classes)
         if hidden is not None:
             labels = np.ma.array(np.where(hidden, -1, labels), mask=hidden)
         return Clustering(
@@ -142,8 +150,29 @@ def cluster(
             paths=traced(climb, normalisation, samples.points[starts]) if paths else None,
             _normalisation=normalisation,
             _climb=climb,
+            _predictor=predictor,
             _basins=basins,
         )
+
+
+def _classified(
+    climb: Climber, basins: Basins, starts: Array, cells: Array, count: int
+) -> tuple[Basins, Array, Climber]:
+    """Also each point's label, and what brings a new point to the stop that labels it."""
+    samples = climb.density.samples
+    weights = np.broadcast_to(samples.weights, len(samples.points))
+    if len(basins.modes.points) > count:  # strays would claim classes of their own
+        basins = joined(climb, basins, samples.points[starts])
+    if len(basins.modes.points) < count:
+        labels, centres = classify(samples.points, weights, count)
+        standing = replace(climb, max_iter=0)
+        return Basins(standing(centres), labels, centres, np.arange(len(centres))), labels, standing
+    groups = classify(basins.modes.points, np.bincount(basins.labels[cells], weights), count)[0]
+    densest = np.unique(groups, return_index=True)[1]
+    groups = np.argsort(np.argsort(densest))[groups]
+    modes = Ends(*(column[np.sort(densest)] for column in basins.modes))
+    grouped = Basins(modes, groups[basins.labels], basins.stops, groups[basins.stop_labels])
+    return grouped, grouped.labels[cells], climb
 
 
 def _choices(

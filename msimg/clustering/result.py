@@ -58,6 +58,7 @@ class Clustering:
     paths: list[Path] | None = field(repr=False)
     _normalisation: Normalisation = field(repr=False)
     _climb: Climber = field(repr=False)
+    _predictor: Climber = field(repr=False)
     _basins: Basins = field(repr=False)
 
     @property
@@ -72,7 +73,7 @@ class Clustering:
     def predict(self, points: Any, *, jobs: int | None = None) -> Array:
         """Label new points by climbing from each. One outside every window joins the nearest."""
         with threads.budget(jobs):
-            ends = self._climb(self._starts(points))
+            ends = self._predictor(self._starts(points))
         labels: Array = self._basins.stop_labels[nearest(self._basins.stops, ends.points)]
         return labels
 

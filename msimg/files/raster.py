@@ -1,8 +1,8 @@
 """What every format's module reads and writes."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,6 +102,20 @@ class Raster:
     @property
     def has_alpha(self) -> bool:
         return self.frames[0].alpha is not None
+
+    def drawn(self, pictures: Sequence[BlockArray]) -> "Raster":
+        """With other frames, to which its alpha, no-data value, levels and colours do not apply."""
+        return replace(
+            self,
+            frames=[Frame(picture, frame.valid) for picture, frame in zip(pictures, self.frames)],
+            axes=self.axes.replace("C", ""),
+            visual=True,
+            metadata=replace(self.metadata, icc_profile=None, white=None, bands=(), nodata=None),
+        )
+
+    def of_labels(self, labels: Sequence[BlockArray], highest: int) -> "Raster":
+        raster = self.drawn(labels)
+        return replace(raster, labels=highest, metadata=replace(raster.metadata, nodata=0))
 
     def window(self, t: int, z: int, y: slice, x: slice, alpha: bool) -> tuple[Array, Array | None]:
         """Part of a slice as (y, x, band), and which of its pixels are valid.

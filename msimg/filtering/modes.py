@@ -7,7 +7,7 @@ import numpy as np
 
 from ..image.masked import MaskedImage
 from ..image.spaces import empty_planes
-from ..options import KERNELS
+from ..options import KERNELS, Options
 from ..runtime import threads
 from ..runtime.arrays import Array, Box, Ints
 from .cpu import Device
@@ -21,7 +21,7 @@ class ModeFinder:
     def __init__(self, image: MaskedImage, settings: FilterSettings) -> None:
         self.image, self.space = image, settings.space
         self.profile = KERNELS.index(settings.options.kernel)
-        self.window = _window(image, settings, self.profile)
+        self.window = window_of(image, settings.hs, settings.options)
         self.device_name = settings.options.device
         device_named(self.device_name)  # fails now if it is not there
 
@@ -84,9 +84,9 @@ class ModeFinder:
             margin = [2 * length for length in margin]
 
 
-def _window(image: MaskedImage, settings: FilterSettings, profile: int) -> Window:
-    options = settings.options
-    hs = min(max(settings.hs, 1e-3), 1e9)  # beyond which nothing changes, but squares overflow
+def window_of(image: MaskedImage, hs: float, options: Options) -> Window:
+    profile = KERNELS.index(options.kernel)
+    hs = min(max(hs, 1e-3), 1e9)  # beyond which nothing changes, but squares overflow
     reach = hs * math.sqrt(support(profile))
     radii = [
         min(reach / relative_spacing, length + 1)

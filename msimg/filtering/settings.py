@@ -23,6 +23,7 @@ class FilterSettings:
     hs: float
     hr: float
     space: RangeSpace  # whose unit is hr
+    denoised: bool = False  # whether a noisy picture is denoised first
 
     def as_options(self) -> Options:
         """Options that give these settings for any image."""
@@ -36,6 +37,8 @@ class FilterSettings:
             "hr": self.hr,
             "space": self.space.name,
             "scale": self.space.scale if self.space.name in ("linear", "raw") else None,
+            "denoise": bool(options.denoise),
+            "denoised": self.denoised,
             "kernel": options.kernel,
             "fast": bool(options.fast),
             "max_iter": int(options.max_iter),

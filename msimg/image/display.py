@@ -16,7 +16,7 @@ class Display:
 
     def __init__(self, statistics: ImageStatistics, legible: bool = False) -> None:
         """With `legible`, all but a photo is stretched and lifted, though that shifts colours."""
-        image, dtype = statistics.image, statistics.image.pixels.dtype
+        image = statistics.image
         self.bands, self.power = [0, 1, 2] if image.bands >= 3 else [0, 0, 0], 1.0
         if legible and not statistics.is_photo:
             low, median, high = (values[self.bands] for values in statistics.quantiles)
@@ -26,8 +26,7 @@ class Display:
             if 0 < (middle := float(np.mean((median - low) / self.span))) < MIDDLE:
                 self.power = max(math.log(MIDDLE) / math.log(middle), LEAST_POWER)
         elif statistics.is_picture:
-            white = image.white or (1 if dtype.kind == "f" else np.iinfo(dtype).max)
-            self.low, self.span = np.zeros(3), np.full(3, white)
+            self.low, self.span = np.zeros(3), np.full(3, image.full_scale)
         else:
             self.low, self.span = statistics.range[0][self.bands], np.full(3, statistics.range[1])
 

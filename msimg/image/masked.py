@@ -37,6 +37,12 @@ class MaskedImage:
         return math.prod(self.shape)
 
     @property
+    def full_scale(self) -> int:
+        """A picture's white."""
+        dtype = self.pixels.dtype
+        return self.white or (np.iinfo(dtype).max if dtype.kind in "iu" else 1)
+
+    @property
     def volume(self) -> bool:
         return self.shape[0] > 1
 

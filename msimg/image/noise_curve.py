@@ -5,12 +5,14 @@ speckle. Away from the values at which noise was measured, the noise is taken to
 distance, so a fill value or a hot pixel ends up far from the data but not absurdly far.
 """
 
+import functools
 import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from ..runtime.arrays import Array
+from .projection import project
 from .sampling import spread
 
 LARGEST = np.finfo(float).max / 4  # value, so that no difference overflows
@@ -23,6 +25,9 @@ FEWEST_CELLS = 3  # that make a level
 MOST_LEVELS = 64
 EVEN = 1.6  # a cell is even if its variance is at most this many times that of its noise,
 EVEN_SHARE = 0.4  # or if it is among this share of the evenest, as where noise is correlated
+LEAST_EVEN = 0.35  # of a level's cells, for it to count in a fine curve
+HIGH_FREQUENCY = 4  # a wave's number of half periods in a cell, down plus across
+QUIET_SHARE, FEWEST_QUIET = 0.15, 20  # cells
 ROUNDING_NOISE = 0.4  # the least noise, in steps between distinct values
 CLEAN_NOISE = 0.01  # the same for data without noise, in their smallest step
 
@@ -33,10 +38,17 @@ class NoiseCurve(NamedTuple):
     noisy: bool
 
     def forward(self, values: Array) -> Array:
+        if values.dtype == np.uint8:
+            return self.forward(np.arange(256.0)).take(values)
         return np.asarray(np.interp(values, self.values, self.mapped))
 
     def backward(self, mapped: Array) -> Array:
         return np.asarray(np.interp(mapped, self.mapped, self.values))
+
+    @property
+    def usual_noise(self) -> float:
+        """In the band's own numbers, at its middle level."""
+        return float(np.ptp(self.backward(np.array([-0.5, 0.5]))))
 
     def less(self, offset: float) -> "NoiseCurve":
         return self._replace(mapped=self.mapped - offset)
@@ -50,8 +62,11 @@ def noise_free_curve(values: Array) -> NoiseCurve:
     return _integrate(levels, np.full(len(levels), CLEAN_NOISE * step), noisy=False)
 
 
-def noisy_curve(cells: Array) -> NoiseCurve:
-    """From small cells of (cell, y, x), not all of which are constant."""
+def noisy_curve(cells: Array, fine: bool = False) -> NoiseCurve:
+    """From small cells of (cell, y, x), not all of which are constant.
+
+    Fine texture counts as noise, unless the curve is to be `fine`.
+    """
     least = _least_noise(cells)
     values = np.sort(cells.reshape(len(cells), -1), axis=1)
     levels, spans = values[:, values.shape[1] // 2], values[:, -1] - values[:, 0]
@@ -62,7 +77,54 @@ def noisy_curve(cells: Array) -> NoiseCurve:
     noise, evenness = cell_noise(scaled[..., None])
     even = evenness <= max(EVEN, np.quantile(evenness, EVEN_SHARE, method="higher"))
     deviations = np.maximum(np.sqrt(noise) * spans, least)
-    return _integrate(*_levels(levels[even], deviations[even]), noisy=True)
+    groups = [np.flatnonzero(even)[group] for group in _groups(levels[even], deviations[even])]
+    found = np.array([np.sort(deviations[group])[len(group) // 2] for group in groups])
+    if fine:  # from all cells of each level, since the even ones are those with the most noise
+        starts = np.array(
+            [levels[a[-1]] / 2 + levels[b[0]] / 2 for a, b in itertools.pairwise(groups)]
+        )
+        within = np.searchsorted(starts, levels) == np.arange(len(groups))[:, None]
+        shares = np.array([even[near].mean() for near in within])
+        kept = np.flatnonzero(shares >= min(LEAST_EVEN, shares.max()))  # the rest are edges' levels
+        groups, found = [groups[i] for i in kept], found[kept]
+        found = np.minimum(found, [_fine_deviation(centred[within[i], ..., None]) for i in kept])
+    middles = np.array([levels[group[len(group) // 2]] for group in groups])
+    return _integrate(middles, np.maximum(found, least), noisy=True)
+
+
+def fine_noise(cells: Array) -> Array:
+    """Samples of the noise alone in (cell, y, x, band), as (cell, sample, band).
+
+    They are the high frequencies of the cells that have the least in low ones. Texture has both,
+    and that choice does not bias white noise.
+    """
+    _, height, width, bands = cells.shape
+    waves, order = _waves(height, width)
+    planes = cells.transpose(1, 2, 3, 0).reshape(height * width, -1)
+    spectra = project(waves, planes).reshape(-1, bands, len(cells))
+    high = order >= min(HIGH_FREQUENCY, order.max())
+    low_energies = np.square(spectra[(order > 0) & ~high]).sum(axis=(0, 1))
+    count = max(int(QUIET_SHARE * len(cells)), FEWEST_QUIET)
+    return spectra[high][..., np.argsort(low_energies)[:count]].transpose(2, 0, 1).astype(float)
+
+
+def _fine_deviation(cells: Array) -> float:
+    unit = np.abs(cells).mean()  # so that squares are finite
+    samples = fine_noise(cells / unit)
+    freedom = samples.shape[1]
+    usual = np.median(np.square(samples).mean(axis=(1, 2)))
+    return float(unit * np.sqrt(usual / (1 - 2 / (9 * freedom)) ** 3))  # chi-squared's median
+
+
+@functools.cache
+def _waves(height: int, width: int) -> tuple[Array, Array]:
+    """The orthonormal matrix of a cell's cosine transform, and each row's frequency."""
+    down, across = (
+        np.cos(np.outer(range(n), np.arange(n) + 0.5) * np.pi / n) for n in (height, width)
+    )
+    waves = np.kron(down, across)
+    order = np.add.outer(np.arange(height), np.arange(width)).ravel()
+    return waves / np.linalg.norm(waves, axis=1, keepdims=True), order
 
 
 def differences(cells: Array) -> Array:
@@ -78,7 +140,11 @@ def differences(cells: Array) -> Array:
 
 def cell_noise(cells: Array) -> tuple[Array, Array]:
     """Each cell's variance of noise, and its whole variance over that: near 1 without an edge."""
-    noise = np.square(differences(cells)).mean(axis=(1, 2))
+    cells = np.asfortranarray(cells)  # NumPy is slow along short axes that lie innermost
+    steps = [np.diff(cells, axis=axis) for axis in (1, 2) if cells.shape[axis] > 1]
+    noise = np.average(
+        [step.var(axis=(1, 2)).mean(axis=1) / 2 for step in steps], 0, [s.size for s in steps]
+    )
     return noise, cells.var(axis=(1, 2)).mean(axis=1) / np.maximum(noise, 1e-30)
 
 
@@ -86,8 +152,8 @@ def _least_noise(cells: Array) -> float:
     return ROUNDING_NOISE * float(np.median(np.diff(np.unique(cells))))
 
 
-def _levels(values: Array, deviations: Array) -> tuple[Array, Array]:
-    """Cells' values and deviations, as the medians of groups of like value."""
+def _groups(values: Array, deviations: Array) -> list[Array]:
+    """The numbers of cells of like value, in its order."""
     order = np.argsort(values, kind="stable")
     values, deviations = values[order], deviations[order]
     gaps = np.diff(values) > LEVEL_GAP * np.minimum(deviations[1:], deviations[:-1])
@@ -95,8 +161,7 @@ def _levels(values: Array, deviations: Array) -> tuple[Array, Array]:
     cuts = np.union1d(np.flatnonzero(gaps) + 1, [0, *quantiles, len(values)])
     groups = [(a, b) for a, b in itertools.pairwise(cuts) if b - a >= FEWEST_CELLS]
     groups = spread(np.array(groups or [(0, len(values))]), MOST_LEVELS).tolist()
-    levels = [values[(a + b) // 2] for a, b in groups]
-    return np.array(levels), np.array([np.sort(deviations[a:b])[(b - a) // 2] for a, b in groups])
+    return [order[a:b] for a, b in groups]
 
 
 def _integrate(levels: Array, deviations: Array, noisy: bool) -> NoiseCurve:

@@ -24,10 +24,12 @@ from .spaces import as_samples, restore_masked
 # All chosen.
 CELL = 4  # the side of the cells in which noise is measured
 MOST_VALUES = 1 << 19  # of the sample, over all bands
+MOST_FINE_VALUES = 1 << 17  # the same for denoising a picture, so that it stays quick
 USUAL_COMPONENTS, MOST_COMPONENTS = 6, 12
 STRONG = 20  # variances of noise; beyond the usual components, only those with more are kept
 COPY = 1 - 1e-6  # the correlation from which a band is another's copy
 LEAST_VARIANCE = 0.02  # of noise in any direction, so that whitening cannot blow up rounding
+LEAST_FINE_VARIANCE = 1.0  # cameras and JPEG leave little of chroma's noise in high frequencies
 EMPTY = 0.05  # a component with less variance than this holds nothing, not even noise
 BLOCK_VALUES = 1 << 17
 
@@ -62,7 +64,7 @@ class NoiseSpace:
                 box,
                 self.channels,
                 np.float32,
-                lambda block: self._features(image.pixels[block.slices]),
+                lambda block: self.features(image.pixels[block.slices]),
             )
 
         shape = (*image.shape, self.channels)
@@ -89,7 +91,8 @@ class NoiseSpace:
         threads.each(fill, box.blocks(max(BLOCK_VALUES // max(len(self.bands), 1), 4096)))
         return result
 
-    def _features(self, pixels: Array) -> Array:
+    def features(self, pixels: Array) -> Array:
+        """From (z, y, x, band) to (z, y, x, channel)."""
         mapped = _mapped(self.bands, self.nodata, pixels)
         features = project(self.analysis, mapped)
         if self.usual_rest is not None:
@@ -106,20 +109,23 @@ class NoiseSpace:
             steps -= rest * np.clip(3 - 2 * _length(rest) / self.usual_rest, 0, 1)
         result = pixels.copy()
         for (number, curve), start, step in zip(self.bands, mapped.astype(float), steps):
-            # Adding the change keeps the digits that float32 lacks.
-            moved = curve.backward(start + step) - curve.backward(start)
+            moved = curve.backward(start + step).reshape(pixels.shape[:3])
             with np.errstate(all="ignore"):
-                result[..., number] = as_samples(
-                    pixels[..., number] + moved.reshape(pixels.shape[:3]), pixels.dtype
-                )
+                if pixels.itemsize > 2:  # adding the change keeps the digits that float32 lacks
+                    moved += pixels[..., number] - curve.backward(start).reshape(moved.shape)
+                result[..., number] = as_samples(moved, pixels.dtype)
         return result
 
 
 def estimate(
-    patches: Patches, nodata: tuple[float, ...], varies: Callable[[int], bool]
+    patches: Patches, nodata: tuple[float, ...], varies: Callable[[int], bool], fine: bool
 ) -> NoiseSpace:
-    """`varies` says whether a band, constant in the patches, is so nowhere else."""
-    count = max(MOST_VALUES // patches.pixels[:1].size, 64) if len(patches.pixels) else 0
+    """`varies` says whether a band, constant in the patches, is so nowhere else.
+
+    Fine texture counts as noise, unless the space is to be `fine`.
+    """
+    most = MOST_FINE_VALUES if fine and patches.pixels.shape[3] <= 3 else MOST_VALUES
+    count = max(most // patches.pixels[:1].size, 64) if len(patches.pixels) else 0
     pixels, valid = (spread(part, count) for part in patches)
     present = valid[..., None] & ~missing_samples(pixels, nodata)
     bands = []
@@ -127,19 +133,19 @@ def estimate(
         values = pixels[..., number].astype(float).clip(-LARGEST, LARGEST)
         known = present[..., number]
         if values[known].min() < values[known].max() or varies(number):
-            bands.append(_Band(number, _curve(values, known)))
+            bands.append(_Band(number, _curve(values, known, fine)))
     if not bands:
         return NoiseSpace([], nodata, np.zeros((1, 0)), np.zeros((0, 1)), None, 0.0, 1.0, True)
     mapped = _mapped(bands, nodata, pixels).T.reshape(*valid.shape, -1).astype(float)
     whole = in_all_bands(present[..., [band.number for band in bands]])
-    return _whitened(bands, nodata, _cells(mapped, whole))
+    return _whitened(bands, nodata, _cells(mapped, whole), fine)
 
 
-def _curve(values: Array, known: Array) -> NoiseCurve:
+def _curve(values: Array, known: Array, fine: bool) -> NoiseCurve:
     cells = _cells(values[..., None], known)[..., 0]
     if (cells == cells[:, :1, :1]).all() or is_noise_free(values[..., None], known):
         return noise_curve.noise_free_curve(values[known])
-    return noise_curve.noisy_curve(cells)
+    return noise_curve.noisy_curve(cells, fine)
 
 
 def _cells(values: Array, known: Array) -> Array:
@@ -149,7 +155,9 @@ def _cells(values: Array, known: Array) -> Array:
     return np.concatenate([values[span][known[span].all(axis=(1, 2))] for span in spans])
 
 
-def _whitened(bands: list[_Band], nodata: tuple[float, ...], cells: Array) -> NoiseSpace:
+def _whitened(
+    bands: list[_Band], nodata: tuple[float, ...], cells: Array, fine: bool
+) -> NoiseSpace:
     noisy = np.array([band.curve.noisy for band in bands])
     varying = (cells != cells[:, :1, :1])[..., noisy].any(axis=(1, 2, 3))  # so not fill
     if not varying.any():
@@ -160,11 +168,12 @@ def _whitened(bands: list[_Band], nodata: tuple[float, ...], cells: Array) -> No
     quiet = cells[energies <= 2 * np.median(energies)]  # without edges or outliers
     pixels = quiet.reshape(-1, len(bands))
     distinct = _distinct(pixels)
-    covariance = _covariance(noise_curve.differences(quiet).reshape(-1, len(bands)))
+    samples = noise_curve.fine_noise(quiet) if fine else noise_curve.differences(quiet)
+    covariance = _covariance(samples.reshape(-1, len(bands)))
     covariance[~noisy], covariance[:, ~noisy] = 0, 0
     covariance[~noisy, ~noisy] = 1  # their curves have set their unit
     # With few cells for many bands, chance would decide which directions look quiet.
-    least = max(LEAST_VARIANCE, len(bands) / len(pixels))
+    least = max(LEAST_FINE_VARIANCE if fine else LEAST_VARIANCE, len(bands) / len(pixels))
     variances, axes = np.linalg.eigh(covariance[np.ix_(distinct, distinct)])
     whitening = np.zeros((len(variances), len(bands)))
     whitening[:, distinct] = (axes / np.sqrt(variances.clip(least))).T
@@ -211,7 +220,7 @@ def _mapped(bands: list[_Band], nodata: tuple[float, ...], pixels: Array) -> Arr
     mapped = np.empty((len(bands), len(pixels)), np.float32)
     for row, (number, curve) in zip(mapped, bands):
         values = np.ascontiguousarray(pixels[:, number])
-        row[:] = curve.forward(values.astype(float))
+        row[:] = curve.forward(values)
         row[missing_samples(values, nodata)] = curve.mapped[0] - noise_curve.FAR
     return mapped
 

@@ -64,6 +64,10 @@ class RangeSpace:
             np.copyto(planes[..., :width], ABSENT, where=~valid)
         return planes
 
+    def rows(self, values: Array) -> Array:
+        """The features of (value, band), as (value, channel)."""
+        return self.planes(values[None, None], None)[:, 0, 0, : len(values)].T.astype(float, "C")
+
     def pixels(self, planes: Array, original: Array, valid: Array | None) -> Array:
         """Features, which are overwritten, as the file's numbers. Masked pixels are kept."""
         width, bands = original.shape[2:]

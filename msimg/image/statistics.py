@@ -19,6 +19,7 @@ THINNING = 5  # of the sample, where less of it is enough
 HOT_PIXELS = 0.002  # of the samples
 # The darkest third of a dark field stays under these shares of white, and of its own range.
 DARK, EVENLY_DARK, DARK_QUANTILES = 1 / 7, 1 / 13, np.array([0.02, 1 / 3, 0.999])
+NOISY, ROUGH = 0.022, 1.6  # chosen: a deviation in shares of white; the least that it gives in L*
 LOW_BITS = 1 << 14  # 16-bit colour that stays below this comes from an instrument
 
 
@@ -90,10 +91,24 @@ class ImageStatistics:
 
     @functools.cached_property
     def noise_space(self) -> NoiseSpace:
-        def varies(band: int) -> bool:
-            return bool(self._extremes[0][band] < self._extremes[1][band])
+        return noise_space.estimate(self.patches, self.image.nodata, self._varies, fine=False)
 
-        return noise_space.estimate(self.patches, self.image.nodata, varies)
+    @functools.cached_property
+    def fine_noise_space(self) -> NoiseSpace:
+        """For denoising, which must keep the fine texture that segments pass over."""
+        return noise_space.estimate(self.patches, self.image.nodata, self._varies, fine=True)
+
+    @functools.cached_property
+    def is_noisy(self) -> bool:
+        """Whether, as a picture, it has noise that shows."""
+        if self.noise(self.space("luv"))[0] < ROUGH:  # which is quicker, but counts texture too
+            return False
+        white = self.image.full_scale
+        curves = [band.curve for band in self.fine_noise_space.bands if band.curve.noisy]
+        return bool(curves and np.mean([curve.usual_noise for curve in curves]) > NOISY * white)
+
+    def _varies(self, band: int) -> bool:
+        return bool(self._extremes[0][band] < self._extremes[1][band])
 
     @functools.cached_property
     def patches(self) -> Patches:

@@ -22,6 +22,7 @@ KINDS = {
     "filtered": Kind("filter", "_filtered"),
     "mean": Kind("segment", "_segmented", "rasters.write_mean"),
     "labels": Kind("segment", "_labels", "rasters.write_labels", in_place_of_png=".tif"),
+    "classes": Kind("segment", "_classes", "rasters.write_classes", in_place_of_png=".tif"),
     "overlay": Kind("segment", "_overlay", "rasters.write_overlay", viewed=True),
     "random": Kind("segment", "_random", "rasters.write_random", viewed=True),
     "csv": Kind("segment", "_regions", "tables.write_csv", ".csv", text=True),
@@ -33,6 +34,9 @@ KINDS = {
     ),
     "gpkg": Kind("segment", "_regions", "layers.write_geopackage", ".gpkg", flat=True),
     "edges": Kind("edge", "_edges", "rasters.write_edges"),
+    "lines": Kind(
+        "edge", "_edges", "svg.write_lines", ".svg", flat=True, text=True, in_memory=True
+    ),
     "contact_sheet": Kind("tune", "_tune"),
     "clusters": Kind("cluster", "_clusters"),
     "palette": Kind("cluster", "_palette", suffix=".csv", text=True),

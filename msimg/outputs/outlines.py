@@ -1,7 +1,35 @@
 """The rings that bound each face-connected piece of a flat label image."""
 
+from typing import NamedTuple
+
+import numpy as np
+
 from ..runtime.arrays import Array
 from ..runtime.jit import compiled
+from ..segmentation.classical import labelling
+from ..segmentation.classical.labelling import ABOVE, LEFT, PRESENT
+
+
+class Rings(NamedTuple):
+    names: Array  # each piece's label, from piece 1 on
+    owners: Array  # each ring's piece
+    ends: Array  # of each ring's corners
+    corners: Array  # (x, y)
+
+
+def rings_of(known: Array) -> Rings:
+    """Of a label image with a border of one pixel, which holds its true neighbours."""
+    inner = known[1:-1, 1:-1]
+    left, above = inner == known[1:-1, :-2], inner == known[:-2, 1:-1]
+    links = (left * np.uint8(LEFT) | above * np.uint8(ABOVE) | PRESENT) * (inner > 0)
+    pieces = np.empty((1, *inner.shape), np.int32)
+    count = labelling.label(links[None], pieces, np.empty(inner.size + 2, np.int32))
+    names = np.zeros(count, np.uint32)
+    names[pieces[0]] = inner
+    points, rings = np.empty((4 * inner.size, 2), np.int32), np.empty((2 * inner.size, 2), np.int32)
+    found = trace(np.pad(pieces[0], 1), known, np.zeros(known.shape, np.uint8), points, rings)
+    owners, ends = rings[:found].T
+    return Rings(names, owners, ends, points[: ends[-1] if found else 0])
 
 
 @compiled

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import OptionError
 from ..image.display import Display
 from ..image.masked import MaskedImage
 from ..image.spaces import as_samples, restore_masked
@@ -20,7 +21,9 @@ LINE = 255, 235, 0  # yellow shows on dark photos, and a dark halo makes it show
 
 
 def segment_colours(segmented: SegmentedImage) -> Array:
-    """A row for each label: its mean, or in a drawing its flat colour."""
+    """A row for each label: its class's mean, its own, or in a drawing its flat colour."""
+    if classes := segmented.classes:
+        return np.asarray(classes.colours[classes.of_labels])
     partition, image = segmented.partition, segmented.image
     means = measure.means(partition, image)
     return flat_colours(partition, image, means) if segmented.blended else means
@@ -39,6 +42,16 @@ def mean_colours(segmented: SegmentedImage) -> BlockArray:
     return partition.draw(part, (image.bands,), colours.dtype, colours)
 
 
+def classes_of(segmented: SegmentedImage) -> Array:
+    if segmented.classes is None:
+        raise OptionError("there are no classes unless their number is given")
+    return segmented.classes.of_labels
+
+
+def class_map(segmented: SegmentedImage) -> BlockArray:
+    return segmented.partition.paint(classes_of(segmented)[:, None])
+
+
 def random_colours(segmented: SegmentedImage) -> BlockArray:
     """A bright colour for each segment, and black where masked."""
     colours = np.random.default_rng(0).integers(
@@ -49,9 +62,22 @@ def random_colours(segmented: SegmentedImage) -> BlockArray:
 
 
 def edges(segmented: SegmentedImage) -> BlockArray:
-    if segmented.hierarchy and segmented.settings.options.soft:
-        return soft_lines(segmented.regions, segmented.hierarchy, segmented.partition.count)
-    return lines(segmented.partition)
+    options, partition = segmented.settings.options, segmented.partition
+    if segmented.hierarchy and options.soft:
+        thin = soft_lines(segmented.regions, segmented.hierarchy, partition.count)
+    else:
+        thin = lines(partition)
+    width = max(min(round(options.width), 2 * max(partition.shape)), 1)
+    if width == 1 and not options.invert:
+        return thin
+
+    def part(box: Box) -> Array:
+        around = box.grown((0, width, width), partition.shape)
+        greys = _thickened(thin[around.slices], width)[box.within(around)]
+        return 255 - greys if options.invert else greys
+
+    boxes = [tile.box for tile in partition.tiles]
+    return partition.workspace.assemble(thin.shape, np.uint8, part, boxes)
 
 
 def lines(partition: Partition) -> BlockArray:
@@ -69,8 +95,7 @@ def lines(partition: Partition) -> BlockArray:
 
 def soft_lines(regions: Partition, hierarchy: Hierarchy, segments: int) -> BlockArray:
     """The lines of the level with this many segments, each in the grey of its strength."""
-    greys = (hierarchy.strengths * 255).clip(1).astype(np.uint8)
-    greys[: regions.count - segments] = 0
+    greys = merge_greys(hierarchy, segments)
 
     def part(tile: Tile) -> Array:
         labels = tile.labels.take(tile.rows.get())
@@ -82,6 +107,13 @@ def soft_lines(regions: Partition, hierarchy: Hierarchy, segments: int) -> Block
         return tile.core(result)[..., None]
 
     return regions.draw(part, (1,), np.uint8)
+
+
+def merge_greys(hierarchy: Hierarchy, segments: int) -> Array:
+    """For each merge, the grey of its line: 0 before the level of this many segments."""
+    greys: Array = (hierarchy.strengths * 255).clip(1).astype(np.uint8)
+    greys[: len(hierarchy.parent) - 1 - segments] = 0
+    return greys
 
 
 def overlay(partition: Partition, image: MaskedImage) -> BlockArray:
@@ -124,3 +156,14 @@ def _spread(marks: Array, before: int, after: int) -> Array:
         for target, source in [(here, there)] * before + [(there, here)] * after:
             marks[target] |= marks[source]
     return marks
+
+
+def _thickened(greys: Array, width: int) -> Array:
+    """Drawn within each slice by a round pen. A line lies on the near side of its border."""
+    height, length = greys.shape[1:3]
+    padded, result = np.pad(greys, [(0, 0), (width, width), (width, width), (0, 0)]), greys.copy()
+    steps = np.arange(width) - width // 2
+    pen = np.hypot(*np.meshgrid(steps - steps.mean(), steps - steps.mean())) <= width / 2
+    for y, x in steps[np.argwhere(pen)] + width:
+        np.maximum(result, padded[:, y : y + height, x : x + length], out=result)
+    return result

@@ -6,8 +6,6 @@ import numpy as np
 import shapely
 
 from ..runtime.arrays import Array, BlockArray, Box
-from ..segmentation.classical import labelling
-from ..segmentation.classical.labelling import ABOVE, LEFT, PRESENT
 from ..segmentation.partition import Partition
 from . import outlines
 
@@ -37,23 +35,10 @@ def _pieces(labels: BlockArray, box: Box) -> tuple[Array, Array]:
         (around.start[i] - box.start[i] + 1, box.stop[i] + 1 - around.stop[i]) for i in (1, 2)
     ]
     known = np.pad(labels[around.slices][0, ..., 0], padding)
-    inner = known[1:-1, 1:-1]
-    links = (inner == known[1:-1, :-2]) * np.uint8(LEFT) | (inner == known[:-2, 1:-1]) * np.uint8(
-        ABOVE
-    )
-    links = (links | PRESENT) * (inner > 0)
-    pieces = np.empty(box.shape, np.int32)
-    count = labelling.label(links[None], pieces, np.empty(box.size + 2, np.int32))
-    names = np.zeros(count, np.uint32)
-    names[pieces[0]] = inner
-    points, rings = np.empty((4 * box.size, 2), np.int32), np.empty((2 * box.size, 2), np.int32)
-    found = outlines.trace(
-        np.pad(pieces[0], 1), known, np.zeros(known.shape, np.uint8), points, rings
-    )
-    if not found:
+    names, owners, ends, points = outlines.rings_of(known)
+    if not (found := len(owners)):
         return names[1:], np.empty(0, object)
-    owners, ends = rings[:found].T
-    corners = points[: ends[-1]] + np.array(box.start[:0:-1], float)
+    corners = points + np.array(box.start[:0:-1], float)
     loops = shapely.linearrings(corners, indices=np.arange(found).repeat(np.diff(ends, prepend=0)))
     order = np.argsort(owners, kind="stable")
     return names[1:], shapely.polygons(loops[order], indices=owners[order] - 1)

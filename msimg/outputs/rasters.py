@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..files import formats
-from ..files.raster import Frame, Raster
+from ..files.raster import Raster
 from ..runtime.arrays import BlockArray
 from ..segmentation.segmented import SegmentedImage
 from . import pictures
@@ -21,10 +21,15 @@ def write_mean(path: Path, file: SegmentedFile) -> None:
 
 
 def write_labels(path: Path, file: SegmentedFile) -> None:
-    raster = _drawing(file, lambda segmented: segmented.partition.labels())
+    labels = [segmented.partition.labels() for segmented in file.frames]
     highest = max(segmented.partition.count for segmented in file.frames)
+    formats.write(path, file.original.of_labels(labels, highest))
+
+
+def write_classes(path: Path, file: SegmentedFile) -> None:
+    highest = max(int(pictures.classes_of(segmented).max()) for segmented in file.frames)
     formats.write(
-        path, replace(raster, labels=highest, metadata=replace(raster.metadata, nodata=0))
+        path, file.original.of_labels(list(map(pictures.class_map, file.frames)), highest)
     )
 
 
@@ -47,15 +52,4 @@ def write_edges(path: Path, file: SegmentedFile) -> None:
 
 
 def _drawing(file: SegmentedFile, draw: Callable[[SegmentedImage], BlockArray]) -> Raster:
-    """A raster to which the input's alpha, no-data value, levels and colours do not apply."""
-    original = file.original
-    return replace(
-        original,
-        frames=[
-            Frame(draw(segmented), frame.valid)
-            for segmented, frame in zip(file.frames, original.frames)
-        ],
-        axes=original.axes.replace("C", ""),
-        visual=True,
-        metadata=replace(original.metadata, icc_profile=None, white=None, bands=(), nodata=None),
-    )
+    return file.original.drawn(list(map(draw, file.frames)))

@@ -1,45 +1,99 @@
-"""Segments as SVG shapes in their mean colours."""
+"""Segments as SVG shapes, and their borders as SVG lines."""
 
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from ..files.colours import to_srgb
-from ..image.display import Display
-from ..image.statistics import ImageStatistics
-from .pictures import segment_colours
-from .polygons import polygons
+from ..runtime.arrays import Array
+from .curves.tracing import Tracing, trace
+from .pictures import merge_greys
 from .segmented_file import SegmentedFile
 
-SMOOTHING = 1.1  # pixels; enough to turn a staircase into a slope
+# Smoothed edges would let the ground show as hairlines between neighbours, so a copy of the opaque
+# shapes lies beneath them, with outlines this wide.
+UNDERLAY = 2
 
 
 def write_svg(path: Path, file: SegmentedFile) -> None:
-    (segmented,) = file.frames
-    partition, icc_profile = segmented.partition, file.original.metadata.icc_profile
-    colours = Display(ImageStatistics(segmented.image))(segment_colours(segmented))
-    if icc_profile:
+    (segmented,), (frame,) = file.frames, file.original.frames
+    tracing = trace(segmented, frame.alpha)
+    colours, opacities = tracing.colours, tracing.opacities
+    if icc_profile := file.original.metadata.icc_profile:
         colours = to_srgb(colours, icc_profile)
-    shapes = np.empty(partition.count, object)
-    for names, batch in polygons(partition):
-        shapes[names - 1] = batch
-    if partition.count:
-        shapes = shapely.coverage_simplify(shapes, SMOOTHING, simplify_boundary=False)
-    rings, owners = shapely.get_rings(shapes, return_index=True)
-    numbers = shapely.get_coordinates(rings).astype(int).ravel().tolist()
-    ends = (2 * np.cumsum(shapely.get_num_coordinates(rings))).tolist()
-    outlines = [""] * partition.count
-    for owner, start, end in zip(owners.tolist(), [0, *ends], ends):
-        outlines[owner] += f"M{' '.join(map(str, numbers[start : end - 2]))}Z"
-    _, height, width = partition.shape
-    with open(path, "w", encoding="ascii") as text:
-        # Smoothed edges would let the background show as hairlines between neighbours.
-        text.write(
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}" fill-rule="evenodd" shape-rendering="crispEdges">\n'
+    outlines = [""] * len(colours)
+    for label, chains in tracing.chains.rings:
+        outlines[label] += _path_data(tracing, chains) + "z"
+
+    def shape(label: int) -> str:
+        colour = f'"#{bytes(colours[label]).hex()}"'
+        rest = (
+            f"stroke={colour}" if opacities[label] == 1 else f'fill-opacity="{opacities[label]:g}"'
         )
-        for label, outline in enumerate(outlines, 1):
-            fill = bytes(colours[label]).hex()
-            text.write(f'<path id="segment-{label}" fill="#{fill}" d="{outline}"/>\n')
-        text.write("</svg>\n")
+        return f'<path id="segment-{label}" fill={colour} {rest} d="{outlines[label]}"/>'
+
+    opaque = [label for label in range(1, len(colours)) if opacities[label] == 1]
+    sheer = [label for label in range(1, len(colours)) if opacities[label] < 1]
+    lines, clip = [], ""
+    if frame.valid is not None or len(sheer):
+        uses = (f'<use xlink:href="#segment-{label}"/>' for label in opaque)
+        lines, clip = ['<clipPath id="inside">', *uses, "</clipPath>"], ' clip-path="url(#inside)"'
+    lines.append(
+        f'<use xlink:href="#opaque" stroke-width="{UNDERLAY}" stroke-linejoin="bevel"{clip}/>'
+    )
+    lines += (
+        '<g stroke-width="0"><g id="opaque">',
+        *map(shape, opaque),
+        "</g></g>",
+        *map(shape, sheer),
+    )
+    _write(path, file, lines)
+
+
+def write_lines(path: Path, file: SegmentedFile) -> None:
+    (segmented,), (frame,) = file.frames, file.original.frames
+    options = segmented.settings.options
+    hierarchy = segmented.hierarchy if options.soft else None
+    drawn = replace(segmented, partition=segmented.regions) if hierarchy else segmented
+    tracing = trace(drawn, frame.alpha)
+    inner = np.flatnonzero(tracing.chains.pairs[:, 1])  # rims are not drawn
+    greys = np.full(len(inner), 255)
+    if hierarchy:
+        merges = hierarchy.joining(tracing.chains.pairs[inner].astype(np.int32))
+        greys = merge_greys(hierarchy, segmented.partition.count)[merges]
+    data = defaultdict(list)
+    for chain, grey in zip(inner.tolist(), greys.tolist()):
+        data[grey].append(_path_data(tracing, [chain]))
+
+    def colour(grey: int) -> str:
+        return "#" + f"{255 - grey if options.invert else grey:02x}" * 3
+
+    pen = f'stroke-width="{options.width:g}" stroke-linecap="round" stroke-linejoin="round"'
+    strokes = (f'<path stroke="{colour(g)}" d="{"".join(data[g])}"/>' for g in sorted(data) if g)
+    ground = f'<rect width="100%" height="100%" fill="{colour(0)}"/>'
+    _write(path, file, [ground, f'<g fill="none" {pen}>', *strokes, "</g>"])
+
+
+def _path_data(tracing: Tracing, chains: list[int]) -> str:
+    """Relative moves between rounded points, so that no error adds up and neighbours agree."""
+    parts = [tracing.pieces[n] if n >= 0 else tracing.pieces[~n][::-1, ::-1] for n in chains]
+    unit = 10**tracing.decimals
+    rounded: Array = np.rint(np.concatenate(parts) * unit)
+    start, moves = rounded[0, 0] / unit, (rounded[:, 1:] - rounded[:, :1]) / unit
+    words = [f"M{start.real:.10g} {start.imag:.10g}"]
+    for row in (np.ascontiguousarray(moves).view(float) + 0.0).tolist():
+        straight = row[:2] == [0, 0] and row[2:4] == row[4:]
+        words.append(
+            ("l%.10g %.10g" if straight else "c" + " ".join(["%.10g"] * 6))
+            % tuple(row[4 * straight :])
+        )
+    return "".join(words).replace(" -", "-")
+
+
+def _write(path: Path, file: SegmentedFile, lines: list[str]) -> None:
+    _, height, width = file.frames[0].partition.shape
+    spaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
+    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    path.write_text("\n".join([f"<svg {spaces} {size}>", *lines, "</svg>\n"]), "ascii")

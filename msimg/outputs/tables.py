@@ -13,9 +13,16 @@ from .segmented_file import SegmentedFile
 ROWS = 20_000  # formatted at a time
 
 
+def table_of(segmented: SegmentedImage, volume: bool) -> dict[str, Array]:
+    table = measure.table(segmented.partition, segmented.image, volume)
+    if segmented.classes:
+        table["class"] = segmented.classes.of_labels[1:].astype(np.int64)
+    return table
+
+
 def placed_table(segmented: SegmentedImage, metadata: Metadata) -> dict[str, Array]:
     """The measurements, and the centroids in the file's coordinates if it has any."""
-    table = measure.table(segmented.partition, segmented.image, segmented.image.volume)
+    table = table_of(segmented, segmented.image.volume)
     if metadata.transform:
         a, b, c, d, e, f = metadata.transform
         column, row = table["centroid_x"] + 0.5, table["centroid_y"] + 0.5

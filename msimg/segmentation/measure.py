@@ -29,6 +29,13 @@ def means(partition: Partition, image: MaskedImage) -> Array:
     return result
 
 
+def areas(partition: Partition) -> Array:
+    def count(tile: Tile) -> Array:
+        return np.bincount(tile.core(tile.rows.get()).ravel(), minlength=len(tile.labels))[:, None]
+
+    return _reduce(partition, np.add, count)[:, 0]
+
+
 def table(partition: Partition, image: MaskedImage, volume: bool) -> dict[str, Array]:
     """Columns with a row for each segment, in pixels and in the file's units."""
 

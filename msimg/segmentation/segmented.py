@@ -1,19 +1,25 @@
 """An image's segments, by whichever rule the options call for."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import OptionError
 from ..filtering.settings import FilterSettings, comparable, range_space, resolve
 from ..image.masked import MaskedImage
 from ..image.statistics import ImageStatistics
 from ..options import USUAL_MIN_SIZE, Options, detail_level
+from ..runtime.arrays import Array
 from ..runtime.workspace import Workspace
 from .classical.merging import TEXTBOOK, mode_regions
 from .classical.rounds import Smallness
 from .hierarchy.starts import Start
 from .hierarchy.tree import Hierarchy
 from .partition import Partition
+
+
+class Classes(NamedTuple):
+    of_labels: Array  # from 1, with 0 for the masked label
+    colours: Array  # each class's mean
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class SegmentedImage:
     regions: Partition  # the finest level
     hierarchy: Hierarchy | None
     blended: bool = False  # whether it is a drawing whose flat colours blend along their edges
+    classes: Classes | None = None
 
     def cut(self, detail: str | float | None, segments: int | None) -> "SegmentedImage":
         """Another level of the same hierarchy."""
@@ -37,7 +44,8 @@ class SegmentedImage:
         else:
             merges = self.hierarchy.merges_at(detail_level(detail))
         partition = self.regions.merged(self.hierarchy.cut(merges))
-        return replace(self, settings=replace(self.settings, options=options), partition=partition)
+        settings = replace(self.settings, options=options)
+        return replace(self, settings=settings, partition=partition, classes=None)
 
     def as_dict(self) -> dict[str, Any]:
         options = self.settings.options
@@ -46,6 +54,7 @@ class SegmentedImage:
             **self.settings.as_dict(),
         }
         settings["min_size"] = int(options.min_size or 0)
+        settings |= {"classes": options.classes, "width": options.width, "invert": options.invert}
         if self.hierarchy:
             settings |= {
                 "detail": options.detail,

@@ -1,4 +1,4 @@
-"""msimg beside OpenCV, scikit-image and Orfeo ToolBox."""
+"""msimg beside OpenCV, scikit-image, vtracer and Orfeo ToolBox."""
 
 import os
 import shutil
@@ -9,18 +9,22 @@ import cv2
 import imageio.v3 as iio
 import numpy as np
 import tifffile
+import vtracer
 from skimage.color import rgb2luv
 from skimage.segmentation import felzenszwalb
 
 import msimg
 
+from ..training.labelled import noisy
 from .common import MSIMG, SAMPLES, colour_photos, mosaic, process, seconds
 
 ABOUT = """\
 msimg      every pixel's path to convergence, over a disc, in L*u*v*, at hr 8
 OpenCV     pyrMeanShiftFiltering(photo, hs, 20): at most 5 steps over a square, in 8-bit RGB, and
            only where a half-size pass found edges; one thread; no segments
+           fastNlMeansDenoisingColored(photo, None, 10, 10), for noise of sigma 10; all cores
 skimage    felzenszwalb(photo, 400, 0.8, 2500): graph merging with no mean shift; one thread
+vtracer    its defaults: colour layers and splines
 OTB        LargeScaleMeanShift -spatialr 8 -ranger 20: mean shift in RGB, then segments; all cores
 """
 OPENCV = """import sys, cv2
@@ -52,6 +56,20 @@ def through_python(photos, size, repeats):
     theirs = each(partial(felzenszwalb, scale=400, sigma=0.8, min_size=2500), photos, 1)
     ours = each(lambda photo: msimg.segment(photo).labels, photos, 3)
     row(f"segment, {size}", ours, theirs, "skimage")
+
+
+def denoising_and_tracing(photos, large, work):
+    for size, clean in (f"each of {len(photos)} photos", photos), ("12 MP mosaic", [large]):
+        rough = [noisy(photo, seed) for seed, photo in enumerate(clean)]
+        theirs = each(lambda a: cv2.fastNlMeansDenoisingColored(a, None, 10, 10), rough, 1)
+        ours = each(partial(msimg.filter, denoise=True), rough, 2)
+        row(f"filter --denoise, {size}", ours, theirs, "OpenCV")
+    files = [str(work / f"traced{number}.png") for number in range(min(len(photos), 20))]
+    for file, photo in zip(files, photos):
+        iio.imwrite(file, photo)
+    theirs = each(lambda f: vtracer.convert_image_to_svg_py(f, str(work / "peer.svg")), files, 1)
+    ours = each(lambda file: msimg.segment_files(file, work / "traced.svg"), files, 2)
+    row(f"segment to SVG, each of {len(files)} PNGs", ours, theirs, "vtracer")
 
 
 def as_processes(photos, large, work):
@@ -98,5 +116,6 @@ def main(folder, work):
     print("Through Python")
     through_python(photos, f"each of {len(photos)} photos", 2)
     through_python([large], "12 MP mosaic", 1)
+    denoising_and_tracing(photos, large, work)
     print("As whole processes")
     as_processes(photos, large, work)

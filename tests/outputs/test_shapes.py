@@ -1,15 +1,12 @@
-"""SVG and GIS layers, read back by other programs."""
+"""GIS layers, read back by other programs."""
 
 import csv
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
 import imageio.v3 as iio
 import numpy as np
 import pyogrio.raw
-import pytest
 import rasterio
 import rasterio.features
 import rasterio.warp
@@ -18,17 +15,6 @@ import tifffile
 
 from ..files.test_formats import write_map
 from ..scenes import holes, sample
-
-
-@pytest.mark.skipif(not shutil.which("rsvg-convert"), reason="it needs librsvg's renderer")
-def test_the_svg_looks_like_the_mean_picture(run):
-    iio.imwrite("a.png", sample("coffee"))
-    count = json.loads(run("segment", "a.png", "--emit", "mean,svg", "--json").stdout)["segments"]
-    subprocess.run(["rsvg-convert", "a_regions.svg", "-o", "drawn.png"], check=True)
-    drawn = iio.imread("drawn.png", mode="RGBA")
-    assert Path("a_regions.svg").read_text().count("<path") == count
-    assert np.all(drawn[..., 3] == 255)
-    assert np.mean(np.all(drawn[..., :3] == iio.imread("a_segmented.png"), axis=-1)) > 0.98
 
 
 def test_layers_lie_in_the_right_place_and_carry_the_table(run, monkeypatch):

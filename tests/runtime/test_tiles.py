@@ -15,8 +15,7 @@ import tifffile
 
 import msimg
 from msimg.filtering.cpu import Device
-from msimg.filtering.settings import resolve
-from msimg.filtering.smoothing import filter_image
+from msimg.filtering.smoothing import filter_image, filter_settings
 from msimg.image.statistics import ImageStatistics
 from msimg.image.user_arrays import ArrayOptions, from_array
 from msimg.options import Options
@@ -34,7 +33,7 @@ def everything(image, mask, options, tile):
     statistics, workspace = ImageStatistics(scene), Workspace(tile=tile)
     segments = segment_image(scene, statistics, options, workspace)
     table = measure.table(segments.partition, scene, scene.volume)
-    smooth = filter_image(scene, statistics, resolve(statistics, options), workspace)
+    smooth = filter_image(scene, statistics, filter_settings(statistics, options), workspace)
     return smooth, segments.partition.labels(), pictures.edges(segments), *table.values()
 
 

@@ -19,10 +19,11 @@ WRITABLE = {
     "table": [".csv", ".npy"],
 }
 _OF_TABLES = "weights", "bandwidth_from", "kernel_from", "join"
+_OF_IMAGES = "nodata", "mask", "bands", "emit"
 INAPPLICABLE = {
     "image": (*_OF_TABLES, "columns", "scan"),
-    "scan": (*_OF_TABLES, "modes", "nodata"),
-    "table": ("nodata",),
+    "scan": (*_OF_TABLES, *_OF_IMAGES, "modes", "classes"),
+    "table": _OF_IMAGES,
 }
 
 
@@ -50,20 +51,28 @@ class ClusterTask:
         image = content == "image"
         usual = formats.result_suffix(path) if image else own or WRITABLE[content][0]
         palette_only = image and suffix == ".csv"
+        usual_kinds = ["palette"] if palette_only else ["clusters", *["palette"] * options.palette]
+        emit = (options.emit or usual_kinds) if image else ["clusters"]
+        if palette_only and set(emit) != {"palette"}:
+            raise OptionError("of an image's results, only the palette can be written as .csv")
         wanted = {
-            "clusters": not palette_only,
-            "palette": palette_only or (image and (options.palette or options.modes)),
+            "clusters": "clusters" in emit,
+            "labels": "labels" in emit,
+            "palette": "palette" in emit or (image and options.modes),
             "modes": options.modes and not image,
             "plot": options.plot,
         }
+        kinds = {name: KINDS[name] for name in wanted if wanted[name]}
         return [
-            OutputName(name, KINDS[name].suffix or suffix or usual)
-            for name in wanted
-            if wanted[name]
+            OutputName(
+                name, kind.suffix or suffix or (kind.in_place_of_png if usual == ".png" else usual)
+            )
+            for name, kind in kinds.items()
         ]
 
     def identity(self) -> list[Any]:
-        return [asdict(self.options), bandwidth_file(self.options)]
+        mask = self.options.mask
+        return [asdict(self.options), bandwidth_file(self.options), mask and Path(mask)]
 
     def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Summary:
         module = importlib.import_module(f".cluster_{self._content(path)}", __package__)

@@ -1,7 +1,7 @@
 """`cluster` on an image's colours."""
 
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,10 @@ from ...errors import InputError
 from ...files import formats
 from ...files.colours import to_srgb
 from ...files.reading import ReadOptions, Source, open_stored
-from ...options import ClusterOptions
+from ...image.masked import MaskedImage
+from ...image.spaces import restore_masked
+from ...options import ClusterOptions, take
+from ...runtime.arrays import Array, Box
 from ...runtime.memory import in_words
 from ...runtime.workspace import Workspace
 from ..task import Resources, Summary
@@ -23,16 +26,14 @@ from .cluster_io import (
     write_numbered,
 )
 
-PIXEL = 20  # bytes of working memory
+PIXEL = 30  # bytes of working memory
 
 
 def run(
     path: Path, options: ClusterOptions, targets: dict[str, Path], resources: Resources
 ) -> Summary:
-    source, memory = (
-        Source(open_stored(path), ReadOptions(axes=options.axes, nodata=options.nodata)),
-        resources.memory,
-    )
+    reading = take(ReadOptions, asdict(options))
+    source, memory = Source(open_stored(path), reading), resources.memory
     needed = 3 * source.stored.nbytes + PIXEL * math.prod(source.shape[:4])
     if not memory.holds(needed):
         raise InputError(
@@ -41,14 +42,22 @@ def run(
         )
     loaded = source.load(Workspace())
     bandwidth = options.bandwidth[0] if options.bandwidth else None
-    palette = cluster_colours(loaded.images, bandwidth=bandwidth, **options.climbing)
+    palette = cluster_colours(
+        loaded.images, bandwidth=bandwidth, classes=options.classes, **options.climbing
+    )
 
     if icc_profile := loaded.original.metadata.icc_profile:  # hex codes and plots are sRGB
         palette = replace(palette, shown=to_srgb(palette.shown, icc_profile))
 
     if "clusters" in targets:
-        frames = [f._replace(pixels=p) for f, p in zip(loaded.original.frames, palette.pictures)]
+        frames = [
+            frame._replace(pixels=_painted(image, labels, palette.colours))
+            for frame, image, labels in zip(loaded.original.frames, loaded.images, palette.labels)
+        ]
         formats.write(targets["clusters"], replace(loaded.original, frames=frames))
+    if "labels" in targets:
+        planes = [labels[..., None] for labels in palette.labels]
+        formats.write(targets["labels"], loaded.original.of_labels(planes, len(palette.colours)))
     if "palette" in targets:
         _write_palette(targets["palette"], palette)
     if "plot" in targets:
@@ -67,8 +76,14 @@ def run(
         "stable": palette.stable,
         **options.climbing,
         "space": space,
+        "classes": options.classes,
     }
     return summarise(f"{counted(count, 'colour')} in {space}", count, palette.basins, settings)
+
+
+def _painted(image: MaskedImage, labels: Array, colours: Array) -> Array:
+    box, rows = Box.of(image.shape), np.concatenate([colours[:1], colours])
+    return restore_masked(image.with_missing_samples(box, rows.take(labels, 0)), *image.read(box))
 
 
 def _write_palette(path: Path, palette: Palette) -> None:
@@ -82,4 +97,4 @@ def _band_names(palette: Palette, colour: list[str], grey: str) -> list[str]:
     bands = palette.colours.shape[1]
     if palette.space.perceptual:
         return colour if bands == 3 else [grey]
-    return [f"band{i + 1}" for i in range(bands)]
+    return [f"band{number}" for number in palette.band_numbers or range(1, bands + 1)]

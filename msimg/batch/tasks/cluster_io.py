@@ -68,6 +68,7 @@ def summarise(
 ) -> Summary:
     """`settings` begin with the bandwidth and whether it is stable. `flags` go before its own."""
     message, bandwidth, stable = found, settings["bandwidth"], settings["stable"]
+    flags += f"--classes {settings['classes']} " if settings.get("classes") else ""
     if bandwidth is not None:
         message += f", with {flags}--bandwidth {','.join(f'{h:.12g}' for h in np.ravel(bandwidth))}"
     if isinstance(stable, tuple):

@@ -56,6 +56,7 @@ def run(
         "stable": result.stable,
         **options.climbing,
         "join": result.joined,
+        "classes": options.classes,
         "columns": names,
     }
     # A given bandwidth would bring keys back, and one for each column needs them named.
@@ -101,7 +102,7 @@ def _points(
 def _keywords(
     table: tables.Columns, options: ClusterOptions, roles: dict[str, int], present: Array
 ) -> dict[str, Any]:
-    keywords = options.climbing | {"join": options.join}
+    keywords = options.climbing | {"join": options.join, "classes": options.classes}
     if len(options.columns) > 1:
         ends = np.cumsum(list(map(len, options.columns)))
         keywords["groups"] = np.split(range(ends[-1]), ends[:-1])

@@ -10,8 +10,7 @@ from typing import Any
 from ...errors import OptionError
 from ...files import formats
 from ...files.reading import LoadedFile, ReadOptions, Source, open_stored
-from ...filtering.settings import resolve
-from ...filtering.smoothing import filter_image
+from ...filtering.smoothing import filter_image, filter_settings
 from ...image.statistics import ImageStatistics
 from ...options import Options, check_choice, take, with_flags
 from ...outputs.kinds import KINDS, Kind, kinds_of
@@ -34,6 +33,8 @@ class ImageTask(ABC):
     def __post_init__(self) -> None:
         for name in self.emit:
             check_choice("emit", name, tuple(kinds_of(self.command)))
+        if "classes" in self.emit and not self.options.classes:
+            raise OptionError("--emit classes needs their number: give --classes N")
 
     def accepts(self, path: Path) -> bool:
         return formats.suffix_of(path) in formats.BY_SUFFIX or bool(formats.identify(path))
@@ -101,7 +102,7 @@ class ImageTask(ABC):
 class FilterTask(ImageTask):
     def work(self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace) -> Summary:
         statistics = ImageStatistics(*loaded.images)
-        settings = resolve(statistics, self.options)
+        settings = filter_settings(statistics, self.options)
         frames = [
             frame._replace(pixels=filter_image(image, statistics, settings, workspace))
             for image, frame in zip(loaded.images, loaded.original.frames)

@@ -26,6 +26,10 @@ def segment_and_write(
     first = segment_image(images[0], statistics, options, workspace)
     shared = first.settings.as_options()
     frames = [first] + [segment_image(image, statistics, shared, workspace) for image in images[1:]]
+    if options.classes:
+        from ...segmentation.classes import classified  # which loads clustering
+
+        frames = classified(frames, statistics, options.classes)
     file = SegmentedFile(frames, loaded.original)
 
     def write(kind: str, path: Path) -> None:
@@ -42,6 +46,10 @@ def _summary(frames: list[SegmentedImage], wanted: int | None) -> Summary:
     if wanted and (odd := set(counts) - {wanted}):
         cause = "the image has no more" if min(odd) < wanted else "islands never merge"
         message += f" (not {wanted}: {cause})"
+    if classes := frames[0].classes:
+        found = len(classes.colours) - 1
+        message += f" in {found} class{'es' * (found != 1)}"
+        message += " (its segments differ no more)" * (found != settings["classes"])
     if len(counts) > 1:
         message += f" in {len(counts)} frames"
     rule = "the hierarchy" if frames[0].hierarchy else "the textbook rule"

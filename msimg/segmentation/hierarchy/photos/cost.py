@@ -27,7 +27,7 @@ CHROMA_WEIGHT = 0.25  # in d²; the eye needs less detail in colour than the odd
 VISIBLE_ERROR = 1350  # that the medium level keeps, for each unit of deviation within the starts
 HEIGHT_PER_LOG = 0.6
 # Floors stay below the odds of likely outlines. Those that reach their limit keep the odds' order.
-HIGHEST_FLOOR, SHARE_OF_ODDS = MEDIUM + 0.3, 0.025
+HIGHEST_FLOOR, SHARE_OF_ODDS = MEDIUM + 0.2, 0.015
 PLAIN = 60  # d², in the larger variance of the two regions beyond that within the starts
 
 
@@ -39,14 +39,19 @@ class Model(NamedTuple):
     usual_variance: float  # within the starting regions
 
 
-def model_of(evidence: Evidence, scale: float, framed: bool) -> Model:
-    """A calm photo keeps fainter things than a busy one, in which they would not show."""
+def model_of(evidence: Evidence, scale: float, framed: bool, noise: Array) -> Model:
+    """A calm photo keeps fainter things than a busy one, in which they would not show.
+
+    `noise` is each channel's deviation in the sums, which makes no photo busy.
+    """
     regions = evidence.regions[1:].astype(float)
     weights = np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT])
     squares = regions[:, [LIGHTNESS_SQUARES, CHROMA_SQUARES]].sum(axis=0) @ weights[:2]
     explained = (regions[:, VALUES : VALUES + 3] ** 2 @ weights / regions[:, SIZE]).sum()
     variance = max(squares - explained, 0) / max(regions[:, SIZE].sum(), 1)
-    visible_error = VISIBLE_ERROR * math.sqrt(variance + 1)
+    visible_error = VISIBLE_ERROR * math.sqrt(
+        max(variance - noise**2 @ weights[: len(noise)], 0) + 1
+    )
     inputs = np.zeros(INPUTS, np.float32)
     return Model(fitted_network(framed), inputs, float(scale) ** -2, visible_error, variance)
 

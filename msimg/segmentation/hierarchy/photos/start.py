@@ -53,7 +53,7 @@ def start(
     min_size = SMALL.size if options.min_size is None else options.min_size
     options, scale = replace(options, min_size=min_size), _scale(statistics, options)
     full = full_view(image, statistics, space)
-    small, exposure = small_view(full, scale.reduction, workspace), full.space.unit
+    small, exposure = small_view(full, statistics, scale.reduction, workspace), full.space.unit
 
     usual_hr = exposure * max(STANDARD_HR, NOISE_HR * math.hypot(*small.noise))
     hr = float(options.hr or rounded(usual_hr * narrowing(options.kernel)))
@@ -76,8 +76,10 @@ def start(
     # Side by side, since in a small image each has stretches that only one thread can work on.
     stages: list[Callable[[], Any]] = [find_regions, find_cues]
     regions, cues = threads.each(operator.call, stages)
-    evidence = _evidence(regions, small if scale.reduction == 1 else full, cues, scale.reduction)
-    cost = Cost(merge_cost, model_of(evidence, scale.pixels, statistics.is_photo))
+    summed = small if scale.reduction == 1 else full
+    evidence = _evidence(regions, summed, cues, scale.reduction)
+    noise = summed.noise * (scale.reduction > 1 and statistics.is_noisy)
+    cost = Cost(merge_cost, model_of(evidence, scale.pixels, statistics.is_photo, noise))
     return Start(
         FilterSettings(options, scale.hs, hr, replace(space, unit=hr)), regions, evidence, cost
     )

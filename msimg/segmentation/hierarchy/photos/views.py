@@ -1,4 +1,4 @@
-"""A photo as the hierarchy sees it: well exposed, near the standard size, and calm in chroma."""
+"""A photo as the hierarchy sees it: well exposed, near the standard size, and denoised."""
 
 import math
 from dataclasses import replace
@@ -6,22 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....filtering.modes import ModeFinder
-from ....filtering.settings import FilterSettings
-from ....filtering.window import VALUES
+from ....filtering.denoising import denoise
 from ....image.masked import MaskedImage
 from ....image.spaces import RangeSpace
 from ....image.statistics import ImageStatistics
-from ....options import Options
-from ....runtime.arrays import Array, Box
+from ....runtime.arrays import Array
 from ....runtime.workspace import Workspace
 from .scaling import shrink
 
 # All chosen.
 WHITE = 80  # a photo whose highlights are darker than this is brightened,
 MOST_GAIN, MOST_NOISE = 10, 3.0  # by at most this factor, and only until its noise is this much
-MOST_CHROMA_NOISE = 5.0
-CALMING_HS, CALMING_HR, CALMING_STEPS = 2.5, 3.5, 2  # hr is in deviations of the noise
+LEAST_NOISE = 0.9  # of lightness, that is worth removing
 
 
 class View(NamedTuple):
@@ -44,27 +40,14 @@ def full_view(image: MaskedImage, statistics: ImageStatistics, space: RangeSpace
     return View(image, replace(space, unit=unit), noise / unit)
 
 
-def small_view(view: View, reduction: int, workspace: Workspace) -> View:
+def small_view(
+    view: View, statistics: ImageStatistics, reduction: int, workspace: Workspace
+) -> View:
+    """Noise would call for an hr that hides edges, so it is removed."""
     if reduction > 1:
         view = View.of_features(shrink(view.image, view.space, reduction, workspace))
-    if math.hypot(*view.noise[1:]) > MOST_CHROMA_NOISE:
-        view = _calmed(view, workspace)
-    return view
-
-
-def _calmed(view: View, workspace: Workspace) -> View:
-    """Noise in chroma would call for an hr that hides edges of lightness, so smooth it first."""
-    image, hr = view.image, CALMING_HR * math.hypot(*view.noise)
-    space = replace(view.space, unit=view.space.unit * hr)
-    finder = ModeFinder(
-        image, FilterSettings(Options(max_iter=CALMING_STEPS), CALMING_HS, hr, space)
-    )
-
-    def part(box: Box) -> Array:
-        width = box.shape[2]
-        lightness = view.space.planes(*image.read(box))[0, ..., :width]
-        return np.stack([lightness, *finder.modes(box)[VALUES + 1 :, ..., :width] * hr], axis=-1)
-
-    shape = image.pixels.shape
-    pixels = workspace.assemble(shape, np.float32, part, workspace.tiles(shape))
-    return View.of_features(MaskedImage(pixels, image.valid, image.spacing))
+    if view.noise[0] < LEAST_NOISE or not statistics.is_noisy:
+        return view
+    own = statistics if reduction == 1 else ImageStatistics(view.image)
+    image = denoise(view.image, own.fine_noise_space, workspace)
+    return View(image, view.space, np.zeros_like(view.noise))
