@@ -29,9 +29,9 @@ from .window import ARRIVED, PENDING, VALUES, Paths, SampleBlock
 # All chosen on noisy photos and volumes. Ranges are in deviations of the noise.
 FLAT_HS, GREY_HS, VOLUME_HS = 4.0, 8.0, 3.0  # one channel leaves time for a wider window
 FEATURES, GROUP = 8, 3  # of a patch; the channels that share them
-PATCH_HR = 5.8
-REST = 1.7  # times what noise leaves outside the features
-CALMING_HS, CALMING_HR = 1.5, 2.2  # the former in hs
+PATCH_HR = 6.0
+REST, SPARE = 1.5, 1.5  # a rest is noise up to this many times its expected energy, plus this
+CALMING_HS, CALMING_HR = 1.5, 1.9  # the former in hs
 LATER = 2  # the other channels' waves rank this many frequencies behind the leading one's
 THICKEST = 2  # relative spacing up to which a patch spans slices
 BLOCK, VOLUME_BLOCK = 50_000, 150_000  # pixels
@@ -108,21 +108,21 @@ class _Denoiser:
     def _step_patches(self, planes: Array, block: _Block) -> None:
         """Overwrites the planes. They are then right in the box that is to be calmed."""
         channels, _, height, stride = planes.shape
-        places, vectors = _basis(self.rim, channels)
-        count = vectors.shape[2]
+        places, vectors, bounds = _basis(self.rim, channels)
+        usual_rests = REST * (len(places) - np.diff(bounds)) + SPARE
         basis = patch_loops.PatchBasis(
             vectors,
+            bounds,
             offsets=places @ [height * stride, stride, 1],
-            features=Fixed(count),
             hr=PATCH_HR * self.strength,
-            usual_rest=REST * (channels * len(places) - count) * self.strength**2,
+            usual_rests=(usual_rests * self.strength**2).astype(np.float32),
         )
-        flat = planes.reshape(channels, -1)
-        features = np.full((count, *planes.shape[1:]), ABSENT, np.float32)
-        gains = np.zeros(flat.shape[1], np.float32)
-        patch_loops.analyse(flat, basis, features, gains)
+        flat, count = planes.reshape(channels, -1), Fixed(len(places))
+        features = np.full((len(vectors), *planes.shape[1:]), ABSENT, np.float32)
+        patches = patch_loops.Patches(features, np.zeros_like(flat))
+        patch_loops.analyse(flat, basis, patches, count)
         modes = self._step(features, self.hs, block.padded, block.centres)
-        patch_loops.synthesise(features, modes, gains, basis, flat)
+        patch_loops.synthesise(patches, modes, basis, flat, count)
 
     def _step(self, planes: Array, hs: float, padded: Box, moving: Box) -> Array:
         """The planes of a padded box, after one step from each pixel of a box within it."""
@@ -170,8 +170,8 @@ def usual_hs(image: MaskedImage) -> float:
 
 
 @functools.cache
-def _basis(rim: Ints, channels: int) -> tuple[Array, Array]:
-    """A patch's places, and its vectors as (channel, place, feature).
+def _basis(rim: Ints, channels: int) -> tuple[Array, Array, Array]:
+    """A patch's places, its vectors as (feature, place), and the bounds of each channel's.
 
     Those are each channel's constant patch, then the smoothest waves.
     """
@@ -182,8 +182,9 @@ def _basis(rim: Ints, channels: int) -> tuple[Array, Array]:
 
     places = np.array(list(itertools.product(*(range(-n, n + 1) for n in rim))))
     candidates = sorted(itertools.product(range(channels), places + rim), key=rank)[:FEATURES]
-    vectors = np.zeros((channels, len(places), len(candidates)), np.float32)
-    for feature, (channel, frequencies) in enumerate(candidates):
-        patch = WAVES[frequencies, places + 1].prod(axis=1)
-        vectors[channel, :, feature] = patch / np.linalg.norm(patch)
-    return places, vectors
+    candidates.sort(key=lambda candidate: candidate[0])
+    vectors = np.array(
+        [WAVES[waves, places + 1].prod(axis=1) for _, waves in candidates], np.float32
+    )
+    bounds = np.searchsorted([channel for channel, _ in candidates], np.arange(channels + 1))
+    return places, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), bounds

@@ -12,69 +12,67 @@ from ..runtime.jit.lanes import f32
 
 
 class PatchBasis(NamedTuple):
-    """Orthonormal patches, of which the first are each channel's constant one."""
+    """Orthonormal patches, each of one channel. A channel's first is its constant one."""
 
-    vectors: Array  # (channel, offset, feature)
+    vectors: Array  # (feature, offset)
+    bounds: Array  # channel c has the features from `bounds[c]` up to `bounds[c + 1]`
     offsets: Array
-    features: int
     hr: float
-    usual_rest: float  # the energy outside the basis below which it is dropped as noise
+    usual_rests: Array  # each channel's energy outside the basis, below which that is noise
+
+
+class Patches(NamedTuple):
+    features: Array  # planes, in units of hr
+    gains: Array  # for each channel, the share of a patch's rest that is kept
 
 
 @compiled
-def analyse(planes: Array, basis: PatchBasis, features: Array, gains: Array) -> None:
-    """Features are in units of hr. A patch's gain is the share of its rest that is kept."""
+def analyse(planes: Array, basis: PatchBasis, patches: Patches, places: int) -> None:
     (channels, length), reach = planes.shape, basis.offsets[-1]
-    sums = lanes.local_vectors(basis.features)
-    for at in range(reach, length - reach - lanes.MOST_LANES, lanes.width()):
-        energy = lanes.splat(0)
-        for k in range(basis.features):
-            sums[k] = energy
-        for c in range(channels):
-            centre, total = lanes.load(planes, c * length + at), lanes.splat(0)
-            centre = lanes.where(centre < f32(ABSENT), centre, 0)
-            for p in range(len(basis.offsets)):
+    steps = lanes.local_vectors(places)  # from the centre, for which an absent pixel stands
+    for c in range(channels):
+        first, usual_rest = basis.bounds[c], basis.usual_rests[c]
+        for at in range(reach, length - reach - lanes.MOST_LANES, lanes.width()):
+            centre, energy = lanes.load(planes, c * length + at), lanes.splat(0)
+            for p in range(places):
                 value = lanes.load(planes, c * length + at + basis.offsets[p])
-                value = lanes.where(value < f32(ABSENT), value, centre)
-                total = total + (value - centre)
-                energy = lanes.fma(value - centre, value - centre, energy)
-                for k in range(basis.features):
-                    sums[k] = lanes.fma(value, basis.vectors[c, p, k], sums[k])
-            energy = energy - total * total * f32(1 / len(basis.offsets))
-        present = lanes.load(planes, at) < f32(ABSENT)
-        for k in range(basis.features):
-            energy = energy - sums[k] * sums[k] * f32(k >= channels)
-            feature = lanes.where(present, sums[k] * (f32(1) / basis.hr), ABSENT)
-            lanes.store(features, k * length + at, feature)
-        gain = f32(1) - basis.usual_rest / lanes.most(energy, basis.usual_rest)
-        lanes.store(gains, at, gain)
+                steps[p] = lanes.where(value + centre < f32(ABSENT), value - centre, 0)
+                energy = lanes.fma(steps[p], steps[p], energy)
+            for k in range(first, basis.bounds[c + 1]):
+                feature = lanes.splat(0)
+                for p in range(places):
+                    feature = lanes.fma(steps[p], basis.vectors[k, p], feature)
+                energy = energy - feature * feature
+                feature = lanes.fma(centre, f32(k == first) / basis.vectors[first, 0], feature)
+                feature = lanes.where(centre < f32(ABSENT), feature * (f32(1) / basis.hr), ABSENT)
+                lanes.store(patches.features, k * length + at, feature)
+            gain = f32(1) - usual_rest / lanes.most(energy, usual_rest)
+            lanes.store(patches.gains, c * length + at, gain)
 
 
 @compiled
 def synthesise(
-    features: Array, modes: Array, gains: Array, basis: PatchBasis, planes: Array
+    patches: Patches, modes: Array, basis: PatchBasis, planes: Array, places: int
 ) -> None:
     """Replace each pixel by its mean over the moved patches that hold it. Overwrites `modes`."""
-    (channels, length), reach = planes.shape, basis.offsets[-1]
-    for k in range(basis.features):
-        for at in range(0, length, lanes.width()):
-            feature = lanes.load(features, k * length + at)
-            beyond_kept = lanes.load(modes, k * length + at) - lanes.load(gains, at) * feature
-            lanes.store(modes, k * length + at, lanes.where(feature < f32(ABSENT), beyond_kept, 0))
-    for at in range(reach, length - reach - lanes.MOST_LANES, lanes.width()):
-        count = kept = lanes.splat(0)
-        for offset in basis.offsets:
-            present = lanes.load(features, at - offset) < f32(ABSENT)
-            count = count + lanes.where(present, 1, 0)
-            kept = kept + lanes.where(present, lanes.load(gains, at - offset), 0)
-        for c in range(channels):
-            total = lanes.splat(0)
-            for p in range(len(basis.offsets)):
-                part = lanes.splat(0)
-                for k in range(basis.features):
+    (channels, length), reach, (features, gains) = planes.shape, basis.offsets[-1], patches
+    for c in range(channels):
+        for k in range(basis.bounds[c], basis.bounds[c + 1]):
+            for at in range(0, length, lanes.width()):
+                feature = lanes.load(features, k * length + at)
+                kept = lanes.load(gains, c * length + at) * feature
+                beyond = lanes.load(modes, k * length + at) - kept
+                lanes.store(modes, k * length + at, lanes.where(feature < f32(ABSENT), beyond, 0))
+        for at in range(reach, length - reach - lanes.MOST_LANES, lanes.width()):
+            count = gain = total = lanes.splat(0)
+            for p in range(places):
+                centre = at - basis.offsets[p]
+                count = count + lanes.where(lanes.load(features, centre) < f32(ABSENT), 1, 0)
+                gain = gain + lanes.load(gains, c * length + centre)
+            for k in range(basis.bounds[c], basis.bounds[c + 1]):
+                for p in range(places):
                     mode = lanes.load(modes, k * length + at - basis.offsets[p])
-                    part = lanes.fma(mode, basis.vectors[c, p, k], part)
-                total = total + part
+                    total = lanes.fma(mode, basis.vectors[k, p], total)
             value = lanes.load(planes, c * length + at)
-            mean = lanes.fma(value, kept, total * basis.hr) / count
+            mean = lanes.fma(value, gain, total * basis.hr) / count
             lanes.store(planes, c * length + at, lanes.where(value < f32(ABSENT), mean, value))

@@ -78,18 +78,20 @@ def noisy_curve(cells: Array, fine: bool = False) -> NoiseCurve:
     even = evenness <= max(EVEN, np.quantile(evenness, EVEN_SHARE, method="higher"))
     deviations = np.maximum(np.sqrt(noise) * spans, least)
     groups = [np.flatnonzero(even)[group] for group in _groups(levels[even], deviations[even])]
-    found = np.array([np.sort(deviations[group])[len(group) // 2] for group in groups])
-    if fine:  # from all cells of each level, since the even ones are those with the most noise
-        starts = np.array(
-            [levels[a[-1]] / 2 + levels[b[0]] / 2 for a, b in itertools.pairwise(groups)]
-        )
-        within = np.searchsorted(starts, levels) == np.arange(len(groups))[:, None]
-        shares = np.array([even[near].mean() for near in within])
-        kept = np.flatnonzero(shares >= min(LEAST_EVEN, shares.max()))  # the rest are edges' levels
-        groups, found = [groups[i] for i in kept], found[kept]
-        found = np.minimum(found, [_fine_deviation(centred[within[i], ..., None]) for i in kept])
+    found = np.array([np.sort(deviations[group])[len(group) // 2] for group in groups]).clip(least)
     middles = np.array([levels[group[len(group) // 2]] for group in groups])
-    return _integrate(middles, np.maximum(found, least), noisy=True)
+    curve = _integrate(middles, found, noisy=True)
+    if not fine:
+        return curve
+    # From all cells of each level, since the even ones are those with the most noise.
+    mapped = curve.forward(cells[varying])[..., None]
+    nearest = np.searchsorted(middles[:-1] / 2 + middles[1:] / 2, levels)
+    shares = np.bincount(nearest, even, len(groups)) / np.bincount(nearest, None, len(groups)).clip(
+        1
+    )
+    kept = np.flatnonzero(shares >= min(LEAST_EVEN, shares.max()))  # the rest are edges' levels
+    factors = np.minimum([_fine_deviation(mapped[nearest == level]) for level in kept], 1)
+    return _integrate(middles[kept], (found[kept] * factors).clip(least), noisy=True)
 
 
 def fine_noise(cells: Array) -> Array:
@@ -109,11 +111,10 @@ def fine_noise(cells: Array) -> Array:
 
 
 def _fine_deviation(cells: Array) -> float:
-    unit = np.abs(cells).mean()  # so that squares are finite
-    samples = fine_noise(cells / unit)
+    samples = fine_noise(cells)
     freedom = samples.shape[1]
     usual = np.median(np.square(samples).mean(axis=(1, 2)))
-    return float(unit * np.sqrt(usual / (1 - 2 / (9 * freedom)) ** 3))  # chi-squared's median
+    return float(np.sqrt(usual / (1 - 2 / (9 * freedom)) ** 3))  # chi-squared's median
 
 
 @functools.cache

@@ -29,7 +29,7 @@ USUAL_COMPONENTS, MOST_COMPONENTS = 6, 12
 STRONG = 20  # variances of noise; beyond the usual components, only those with more are kept
 COPY = 1 - 1e-6  # the correlation from which a band is another's copy
 LEAST_VARIANCE = 0.02  # of noise in any direction, so that whitening cannot blow up rounding
-LEAST_FINE_VARIANCE = 1.0  # cameras and JPEG leave little of chroma's noise in high frequencies
+SMOOTHED, CORRELATED = 0.4, 2.0  # such variances, below and above which they are no chance
 EMPTY = 0.05  # a component with less variance than this holds nothing, not even noise
 BLOCK_VALUES = 1 << 17
 
@@ -173,8 +173,9 @@ def _whitened(
     covariance[~noisy], covariance[:, ~noisy] = 0, 0
     covariance[~noisy, ~noisy] = 1  # their curves have set their unit
     # With few cells for many bands, chance would decide which directions look quiet.
-    least = max(LEAST_FINE_VARIANCE if fine else LEAST_VARIANCE, len(bands) / len(pixels))
+    least = max(LEAST_VARIANCE, len(bands) / len(pixels))
     variances, axes = np.linalg.eigh(covariance[np.ix_(distinct, distinct)])
+    variances = _without_texture(variances) if fine else variances
     whitening = np.zeros((len(variances), len(bands)))
     whitening[:, distinct] = (axes / np.sqrt(variances.clip(least))).T
 
@@ -200,6 +201,17 @@ def _whitened(
     return NoiseSpace(
         bands, nodata, analysis, synthesis, usual, gain, float(noise + 1) ** 0.5, False
     )
+
+
+def _without_texture(variances: Array) -> Array:
+    """Of the noise along its axes, where the bands' own is 1.
+
+    Texture lies mostly along one axis, so the others tell the noise better. But a camera or JPEG
+    leaves chroma next to none in high frequencies, which says nothing of the lower ones.
+    """
+    usual = float(np.median(variances))
+    usual = min(usual, 1) if len(variances) > 2 and usual > SMOOTHED else 1
+    return np.where(variances > CORRELATED, variances, usual)
 
 
 def _distinct(pixels: Array) -> Array:

@@ -22,13 +22,14 @@ def test_one_channel_matches_a_step_over_each_patch():
     image, _ = from_array(patches((18, 21), 1, noise=4), ArrayOptions(channel_axis=-1))
     space = ImageStatistics(image).fine_noise_space
     values = space.features(image.pixels)[0, ..., 0].astype(float)
-    places, vectors = denoising._basis((0, 1, 1), 1)
-    basis, padded = vectors[0].astype(float), np.pad(values, 1, constant_values=np.nan)
+    places, vectors, _ = denoising._basis((0, 1, 1), 1)
+    basis, padded = vectors.T.astype(float), np.pad(values, 1, constant_values=np.nan)
     cut = np.dstack([padded[1 + y : 19 + y, 1 + x : 22 + x] for _, y, x in places])
     cut = np.where(np.isnan(cut), values[..., None], cut)
     features = cut @ basis
     rest = cut - features @ basis.T
-    gains = 1 - denoising.REST / np.square(rest).sum(axis=2, keepdims=True).clip(denoising.REST)
+    usual = denoising.REST + denoising.SPARE
+    gains = 1 - usual / np.square(rest).sum(axis=2, keepdims=True).clip(usual)
     modes = naive.mean_shift_filter(features, 3, denoising.PATCH_HR, "biweight", max_iter=1)
     moved, sums = modes @ basis.T + gains * rest, np.zeros((2, 20, 23))
     for place, (_, y, x) in enumerate(places):

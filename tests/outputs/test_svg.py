@@ -61,7 +61,7 @@ def test_curves_lie_where_the_blends_say_and_lines_stay_straight(run):
     assert naive.decibels(drawn("a.svg", 4)[..., :3], large.reduce(2)) > 35
     shapes = {tuple(bytes.fromhex(shape["fill"][1:])): shape["d"] for shape in paths("a.svg")}
     assert set(shapes) == {(255, 255, 255), BLUE, RED}
-    assert re.sub("[^a-z]", "", shapes[RED]) == "lllz"
+    assert re.fullmatch("l{3,4}z", re.sub("[^a-z]", "", shapes[RED]))  # a sharp tip may be cut
     assert re.fullmatch("c{3,8}z", re.sub("[^a-z]", "", shapes[BLUE]))
 
 

@@ -40,7 +40,7 @@ def chains_of(labels: Array) -> Chains:
     ring_bounds = np.searchsorted(ring_of_corner.repeat(lengths), np.arange(len(ends) + 1))
 
     x, y = beside(starts, steps)[1].T + 1
-    others, junctions = known[y, x].tolist(), _are_junctions(known, starts)
+    others, junctions = known[y, x].tolist(), _are_junctions(labels, starts)
     vertices = starts[:, 1].astype(np.int64) * known.shape[1] + starts[:, 0]
     numbers: dict[
         tuple[int, int], int
@@ -73,8 +73,9 @@ def chains_of(labels: Array) -> Chains:
     )
 
 
-def _are_junctions(known: Array, vertices: Array) -> Array:
+def _are_junctions(labels: Array, vertices: Array) -> Array:
     """Where three or four sides meet, and at the image's corners."""
+    known = np.pad(labels, 1, constant_values=labels.max() + 1)  # the frame is no part of a mask
     x, y = vertices.T
     around = known[y, x], known[y, x + 1], known[y + 1, x + 1], known[y + 1, x]
     sides = sum((around[i] != around[i - 1]).astype(int) for i in range(4))

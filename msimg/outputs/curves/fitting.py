@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from ...runtime.arrays import Array
 from ...runtime.jit import compiled, inlined
+from ...runtime.jit.lanes import f32
 
 # All chosen.
 SHARP = 0.38  # how far a chain turns at a corner, as 1 - cosine
 CONCENTRATED = 0.55  # the least share of the turn over twice the reach that lies within the reach
 FARTHEST_CORNER = 1.2  # pixels from its point, where two sides' lines meet
 LONG_LINE = 12  # points
+TOLERANCE_PER_POINT = 0.02  # of a small outline
 BOW = 0.3  # of the tolerance: a line's mean distance from its points
 CORRECTIONS = 3  # of the points' places along a curve
 SMOOTH, CORNER = 0, 1
@@ -35,7 +37,7 @@ class Work(NamedTuple):
 
 @compiled
 def fit_chains(
-    points: Array, bounds: Array, loops: Array, style: Style, work: Work, pieces: Array, ends: Array
+    points: Array, bounds: Array, loops: Array, usual: Style, work: Work, pieces: Array, ends: Array
 ) -> None:
     """Write each chain's pieces as rows of four control points, and where each chain's rows end.
 
@@ -46,6 +48,7 @@ def fit_chains(
         loop = loops[chain]
         # A loop's first and last points are only where its tracing began.
         own = points[bounds[chain] + loop : bounds[chain + 1] - loop]
+        style = _for_size(own, usual)
         _mark_corners(own, loop, style, work)
         length = _arrange(own, loop, style, work)
         closed = loop and work.marks[0] != CORNER
@@ -57,6 +60,15 @@ def fit_chains(
                 count += _fit_run(run, closed, style, work.numbers, pieces[count:])
                 first = last
         ends[chain] = count
+
+
+@inlined
+def _for_size(points: Array, usual: Style) -> Style:
+    """A small mark's outline would shrink to nothing within the usual tolerance."""
+    encloses = 4 * _length(points[-1] - points[0]) < len(points)
+    if encloses and len(points) * TOLERANCE_PER_POINT < usual.tolerance:
+        return Style(f32(max(len(points), 8) * TOLERANCE_PER_POINT), usual.reach, 0)
+    return usual
 
 
 @inlined

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...image.display import Display
+from ...image.spaces import as_samples
 from ...image.statistics import ImageStatistics
 from ...runtime.arrays import Array, BlockArray
 from ...segmentation.segmented import SegmentedImage
@@ -33,7 +34,8 @@ class Tracing(NamedTuple):
 def trace(segmented: SegmentedImage, alpha: BlockArray | None) -> Tracing:
     image, statistics = segmented.image, ImageStatistics(segmented.image)
     show, labels = Display(statistics), np.asarray(segmented.partition.labels())[0, ..., 0]
-    colours = show(segment_colours(segmented))
+    with np.errstate(invalid="ignore"):  # where a segment lacks a band
+        colours = show(as_samples(segment_colours(segmented), image.pixels.dtype))
     opacities, opacity = np.r_[0, np.ones(segmented.partition.count)], None
     if alpha is not None:
         opacity = np.asarray(alpha)[0] / np.float32(image.full_scale)
