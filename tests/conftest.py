@@ -1,4 +1,5 @@
 import logging
+import os
 import warnings
 
 import pytest
@@ -28,3 +29,6 @@ def run(tmp_path, monkeypatch):
         return result
 
     return invoke
+
+
+os.environ.setdefault("CPL_LOG", os.devnull)  # as the command's own process has it

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ HOT_PIXELS = 0.002  # of the samples
 # The darkest third of a dark field stays under these shares of white, and of its own range.
 DARK, EVENLY_DARK, DARK_QUANTILES = 1 / 7, 1 / 13, np.array([0.02, 1 / 3, 0.999])
 NOISY, ROUGH = 0.022, 1.6  # chosen: a deviation in shares of white; the least that it gives in L*
+VERY_ROUGH = 4.0  # in L*; few textures reach it
 LOW_BITS = 1 << 14  # 16-bit colour that stays below this comes from an instrument
 
 
@@ -101,7 +103,10 @@ class ImageStatistics:
     @functools.cached_property
     def is_noisy(self) -> bool:
         """Whether, as a picture, it has noise that shows."""
-        if self.noise(self.space("luv"))[0] < ROUGH:  # which is quicker, but counts texture too
+        # This estimate is quicker, but counts texture too. That, unlike noise, has little chroma.
+        lightness, *chroma = self.noise(self.space("luv"))
+        textured = 0.01 * lightness < math.hypot(*chroma) < lightness
+        if lightness < (VERY_ROUGH if textured else ROUGH):
             return False
         white = self.image.full_scale
         curves = [band.curve for band in self.fine_noise_space.bands if band.curve.noisy]

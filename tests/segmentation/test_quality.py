@@ -82,7 +82,7 @@ def test_a_portrait_keeps_its_face():
     assert naive.decibels(msimg.segment(photo).mean()[face], photo[face]) > 20
 
 
-@pytest.mark.parametrize(("detail", "expected"), [(0.25, 70), (0.35, 198), (0.75, 4095)])
+@pytest.mark.parametrize(("detail", "expected"), [(0.25, 97), (0.35, 167), (0.75, 4559)])
 def test_the_samples_have_their_reference_numbers_of_segments(detail, expected):
     """These follow the fitted odds closely, so a refit renews them."""
     names = "astronaut", "camera", "chelsea", "coffee"

@@ -17,17 +17,18 @@ from ....runtime.arrays import Array
 from ....runtime.jit import compiled, inlined
 from ....runtime.jit.lanes import f32, unsigned
 from ..evidence import SIZE, Evidence
-from ..levels import MEDIUM
+from ..levels import COARSE, MEDIUM
 from .network import INPUTS, Network, fill_inputs, fitted_network, log_odds
 from .sums import CHROMA_SQUARES, LIGHTNESS_SQUARES, VALUES
 from .terms import STANDARD_SIZE, Colour, colour_of, terms_of
 
 # All chosen on the training photos.
 CHROMA_WEIGHT = 0.25  # in d²; the eye needs less detail in colour than the odds do
-VISIBLE_ERROR = 1350  # that the medium level keeps, for each unit of deviation within the starts
+VISIBLE_ERROR = 1150  # that the medium level keeps, for each unit of deviation within the starts
 HEIGHT_PER_LOG = 0.6
 # Floors stay below the odds of likely outlines. Those that reach their limit keep the odds' order.
 HIGHEST_FLOOR, SHARE_OF_ODDS = MEDIUM + 0.2, 0.015
+LEAST_OBJECT = 80  # pixels; the fit has hardly seen smaller ones, and may keep a sliver
 PLAIN = 60  # d², in the larger variance of the two regions beyond that within the starts
 
 
@@ -61,6 +62,9 @@ def merge_cost(regions: Array, a: int, b: int, border: Array, model: Model) -> f
     small, large = _by_size(regions, a, b)
     _fill_inputs(small, large, border, model, model.inputs)
     odds = log_odds(model.network, model.inputs)
+    objects = small[SIZE] * model.pixel_area / LEAST_OBJECT
+    if objects < 1:
+        odds = min(odds, COARSE + HEIGHT_PER_LOG * math.log(objects))
 
     first, second = colour_of(small), colour_of(large)
     chroma_step = (first.u - second.u) ** 2 + (first.v - second.v) ** 2

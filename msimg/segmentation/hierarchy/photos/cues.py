@@ -106,12 +106,7 @@ class Cues:
         chroma_steps = padded.gradient(middle[1:], MIDDLE)
         energy = _energy(padded, sharp, FINE)
 
-        # Texture is the mix of slopes in four directions, spots and grain, whatever their contrast.
-        dy, dx = padded.slopes(fine[0])
-        spots, grain = fine[0] - middle[0], 2 * (padded.values[0] - fine[0])
-        power = dy * dy + dx * dx
-        texture = np.abs([dy, dx, (dy + dx) * 0.7, (dy - dx) * 0.7, spots, grain])
-        texture /= np.sqrt(2 * power + spots * spots + grain * grain) + 1
+        texture, (upright, slanted) = np.split(padded.texture(fine, middle), [-2])
         shades = np.maximum(1 - np.abs(fine[0] / 20 - SHADES), 0)
         both = np.sqrt(edges * edges + chroma_edges * chroma_edges)
         both_steps = np.sqrt(steps * steps + chroma_steps * chroma_steps)
@@ -134,8 +129,8 @@ class Cues:
         inside = {
             Inside.ENERGY: energy,
             Inside.CHROMA_ENERGY: chroma_edges,
-            Inside.UPRIGHT: (dx * dx - dy * dy) / (power + 1),
-            Inside.SLANTED: 2 * dx * dy / (power + 1),
+            Inside.UPRIGHT: upright,
+            Inside.SLANTED: slanted,
             Inside.SPOTS: texture[-2],
             Inside.GRAIN: texture[-1],
             Inside.COMMONNESS: self.colours.commonness.take(colours),

@@ -66,13 +66,12 @@ class PaddedBlock:
             stencils.gradient(planes, self.steps, gains, result)
         return result
 
-    def slopes(self, plane: Array) -> tuple[Array, Array]:
-        """The derivatives down and across each slice."""
-        dy, dx = np.zeros((2, self.length), np.float32)
-        for slope, step, scale in zip((dy, dx), self.steps[1:], self.scales[1:]):
-            np.subtract(plane[2 * step :], plane[: -2 * step], out=slope[step:-step])
-            slope *= 0.5 * scale
-        return dy, dx
+    def texture(self, fine: Array, middle: Array) -> Array:
+        """Of lightness, from its blurs. See `stencils.texture`."""
+        result = np.zeros((8, self.length), np.float32)
+        gains = tuple(0.5 * scale for scale in self.scales)
+        stencils.texture((self.values[0], fine[0], middle[0]), self.steps[1], gains, result)
+        return result
 
     def across(self, reach: float) -> Array:
         """Flat offsets of this length at scale 1, in each direction across a possible boundary."""

@@ -8,6 +8,7 @@ from ....runtime.arrays import Array, Ints
 from ....runtime.jit import compiled, lanes
 from ....runtime.jit.lanes import f32, unsigned
 
+DIAGONAL = 0.7  # about the root of a half
 RUN = 4 * lanes.MOST_LANES  # a row's length is a multiple of this
 
 
@@ -48,6 +49,27 @@ def gradient(planes: Array, steps: Ints, gains: tuple[float, ...], out: Array) -
                 change = after - lanes.load(planes, here - steps[axis])
                 power = lanes.fma(change * gains[axis], change * gains[axis], power)
         lanes.store(out, at, lanes.sqrt(power))
+
+
+@compiled
+def texture(lightness: tuple[Array, ...], down: int, gains: tuple[float, ...], out: Array) -> None:
+    """From a plane, its fine blur and its middle one: eight planes, whatever the contrast.
+
+    They are the slopes in four directions, spots and grain; then how upright and how slanted it is.
+    """
+    (sharp, fine, middle), length = lightness, out.shape[1]
+    for at in range(down, length - down - lanes.width(), lanes.width()):
+        dy = (lanes.load(fine, at + down) - lanes.load(fine, at - down)) * gains[1]
+        dx = (lanes.load(fine, at + 1) - lanes.load(fine, at - 1)) * gains[2]
+        spots = lanes.load(fine, at) - lanes.load(middle, at)
+        grain = (lanes.load(sharp, at) - lanes.load(fine, at)) * f32(2)
+        power = dy * dy + dx * dx
+        share = f32(1) / (lanes.sqrt(power + power + spots * spots + grain * grain) + f32(1))
+        diagonal, other = (dy + dx) * f32(DIAGONAL), (dy - dx) * f32(DIAGONAL)
+        for plane, part in enumerate((dy, dx, diagonal, other, spots, grain)):
+            lanes.store(out, plane * length + at, lanes.most(part, f32(0) - part) * share)
+        lanes.store(out, 6 * length + at, (dx * dx - dy * dy) / (power + f32(1)))
+        lanes.store(out, 7 * length + at, (dx + dx) * dy / (power + f32(1)))
 
 
 @compiled

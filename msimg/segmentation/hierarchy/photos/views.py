@@ -17,7 +17,7 @@ from .scaling import shrink
 # All chosen.
 WHITE = 80  # a photo whose highlights are darker than this is brightened,
 MOST_GAIN, MOST_NOISE = 10, 3.0  # by at most this factor, and only until its noise is this much
-LEAST_NOISE = 0.9  # of lightness; less may be left in a small copy
+LEAST_NOISE = 1.4  # of lightness; less may be left in a small copy
 
 
 class View(NamedTuple):
