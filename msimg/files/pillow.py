@@ -4,6 +4,7 @@ import importlib
 import io
 import re
 import struct
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "webp": {"lossless": True, "exact": True, "method": 0, "quality": 25},
     "avif": {"quality": 95, "subsampling": "4:4:4", "speed": 9},
 }
+_SIZE_LIMIT_LOCK = threading.Lock()
 _JPEG_SPACES = {"L": "GRAY", "RGB": "RGB", "CMYK": "CMYK"}
 # What libjpeg warns of where it has to invent pixels. Its other warnings are about stray bytes.
 _JPEG_DAMAGE = re.compile(
@@ -95,9 +97,14 @@ def _name_of(format: formats.Format | None) -> str:
 
 
 def _opened(content: bytes, name: str) -> Any:
-    """`Image.open` has a size limit, which could be lifted only for the whole process."""
+    """msimg has its own size limit. Pillow's is the whole process's, so it is put back at once."""
     importlib.import_module(f"PIL.{_PLUGINS[name]}ImagePlugin")
-    return Image.OPEN[name.upper()][0](io.BytesIO(content), "")
+    with _SIZE_LIMIT_LOCK:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return Image.OPEN[name.upper()][0](io.BytesIO(content), "")
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def _end(content: bytes, image: Any) -> int:

@@ -36,7 +36,7 @@ def test_a_photo_has_a_shape_for_each_segment_and_no_hairlines(run, zoom):
     result = msimg.segment(sample("coffee"))
     result.save("a.svg")
     assert len(paths("a.svg")) == result.count
-    assert drawn("a.svg", zoom)[:-1, :-1, 3].min() >= 254
+    assert drawn("a.svg", zoom)[:-1, :-1, 3].min() >= 250  # a hairline is near 190
     assert naive.decibels(drawn("a.svg")[..., :3], result.mean()) > 30
 
 

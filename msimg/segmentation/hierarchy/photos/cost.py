@@ -64,7 +64,7 @@ def merge_cost(regions: Array, a: int, b: int, border: Array, model: Model) -> f
     odds = log_odds(model.network, model.inputs)
     objects = small[SIZE] * model.pixel_area / LEAST_OBJECT
     if objects < 1:
-        odds = min(odds, COARSE + HEIGHT_PER_LOG * math.log(objects))
+        odds = min(odds, COARSE + HEIGHT_PER_LOG * math.log(objects) + SHARE_OF_ODDS * odds)
 
     first, second = colour_of(small), colour_of(large)
     chroma_step = (first.u - second.u) ** 2 + (first.v - second.v) ** 2
