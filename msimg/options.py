@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
 from .errors import OptionError
@@ -15,7 +15,9 @@ KERNEL_ALIASES = {"epanechnikov": "flat", "uniform": "flat"}
 SPACES = "luv", "lab", "noise", "linear", "raw"
 DEVICES = "cpu", "cuda"
 SEEDS = "auto", "all", "cells"
+BLOBS = "bright", "dark"
 USUAL_MIN_SIZE = 20  # pixels
+USUAL_COMPACTNESS = 10.0
 DETAILS = {"coarse": 0.25, "medium": 0.5, "fine": 0.75}
 
 
@@ -33,8 +35,13 @@ class Options:
     tol: float = 0.01
     device: str = "cpu"
     min_size: int | None = None
+    max_size: int | None = None
     detail: str | float | None = None
     segments: int | None = None
+    superpixels: int | None = None
+    compactness: float | None = None
+    blobs: str | None = None
+    radius: float | None = None
     classes: int | None = None
     soft: bool = False
     width: float = 1
@@ -45,25 +52,59 @@ class Options:
         check_given(self, "max_iter", "tol", "width")
         check_choice("space", self.space, (*SPACES, None))
         check_choice("device", self.device, DEVICES)
-        for name in "hs", "hr", "tol", "width":
+        check_choice("blobs", self.blobs, (*BLOBS, None))
+        for name in "hs", "hr", "tol", "width", "compactness", "radius":
             check_positive(name, getattr(self, name))
-        for name in "max_iter", "segments", "classes":
+        for name in "max_iter", "segments", "classes", "superpixels", "max_size":
             check_count(name, getattr(self, name))
         check_count("min_size", self.min_size, least=0)
-        if self.denoise:
-            for name in "kernel", "fast", "max_iter", "tol", "device", "space":
-                if getattr(self, name) not in (getattr(Options, name), "noise"):
-                    raise OptionError(f"denoise has its own window, so it takes no {name}")
         if self.detail is not None:
-            if self.segments is not None:
-                raise OptionError("give either detail or segments, not both")
             detail_level(self.detail)
+        self._check_combinations()
+
+    def _check_combinations(self) -> None:
+        for name, others, reason in _EXCLUDED:
+            for other in others if self._has(name) else ():
+                if self._has(other) and (name, getattr(self, other)) != ("denoise", "noise"):
+                    raise OptionError(f"give either {name} or {other}, not both: {reason}")
+        for name, needed in ("compactness", "superpixels"), ("radius", "blobs"):
+            if self._has(name) and not self._has(needed):
+                raise OptionError(f"{name} describes {needed}, so give that too")
+        if self.max_size and self.min_size and 2 * self.min_size > self.max_size + 1:
+            raise OptionError(
+                "max_size must be at least twice min_size, or some segments cannot be split"
+            )
+
+    def _has(self, name: str) -> bool:
+        return bool(getattr(self, name) != getattr(Options, name))
 
     @property
-    def textbook(self) -> bool:
-        """Whether segments follow the textbook rule rather than the hierarchy."""
+    def rule(self) -> str:
+        """How segments are made."""
+        if self.blobs or self.superpixels:
+            return "blobs" if self.blobs else "superpixels"
         level = self.detail is not None or self.segments is not None or self.soft
-        return (self.hs is not None or self.hr is not None) and not level
+        bandwidths = self.hs is not None or self.hr is not None
+        return "textbook" if bandwidths and not level else "hierarchy"
+
+    def with_min_size(self, usual: int) -> "Options":
+        """With that, unless another is given or `max_size` leaves no room for it."""
+        if self.min_size is not None:
+            return self
+        return replace(self, min_size=max(min(usual, (self.max_size or 4 * usual) // 4), 1))
+
+
+_OF_THE_WINDOW = "kernel", "fast", "max_iter", "tol", "device", "space"
+# An option, those that make no sense beside it, and why.
+_EXCLUDED = (
+    ("denoise", _OF_THE_WINDOW, "denoising has its own window"),
+    ("detail", ("segments",), "each chooses the level"),
+    ("superpixels", ("detail", "segments", "soft"), "superpixels have no levels"),
+    ("blobs", ("superpixels",), "blobs leave the background out, and superpixels cover it"),
+    ("blobs", ("detail", "segments", "soft"), "blobs have no levels"),
+    ("blobs", ("hs", "hr", *_OF_THE_WINDOW), "blobs are not filtered, and radius sets their scale"),
+    ("blobs", ("max_size",), "a smaller radius is what parts large blobs"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,9 +209,9 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
 
 def flags(settings: dict[str, Any]) -> str:
     """The flags that reproduce a run with these settings."""
-    defaults, words = Options(), []
+    defaults, words = {field.name: field.default for field in fields(Options)}, []
     for name, value in settings.items():
-        if value is None or value == getattr(defaults, name, value):
+        if value is None or value == defaults.get(name, value):
             continue
         words.append(f"--{name.replace('_', '-')}")
         if value is not True:
@@ -182,6 +223,6 @@ def with_flags(settings: dict[str, Any]) -> str:
     """The end of a run's message."""
     if settings.get("denoised"):  # which a given hr would turn off
         return f"after denoising, with {flags(settings | {'hr': None})}"
-    if settings["space"] == "linear":
+    if settings.get("space") == "linear":
         return f"(scale: 100 is {100 / settings['scale']:.5g} units) with {flags(settings)}"
     return f"with {flags(settings)}"

@@ -29,6 +29,27 @@ def holes(shape, seed=0):
     return field > np.quantile(field, 0.2)
 
 
+def nuclei(shape, count, radius=9, seed=0, noise=3.0, dim=1.0):
+    """Discs or balls on a dark ground, and their labels. Every second one touches the one before,
+    or if `dim` is under 1, lies apart and is so much dimmer.
+    """
+    rng, truth, image = np.random.default_rng(seed), np.zeros(shape, int), np.zeros(shape)
+    grid, centres = np.indices(shape, sparse=True), np.empty((0, len(shape)))
+    for _ in range(200 * count):
+        if len(centres) >= count:
+            break
+        way = rng.normal(size=len(shape))
+        way *= radius * (0.9 if dim == 1 else 1.4) / np.linalg.norm(way)
+        pair = rng.uniform(2.5 * radius, np.subtract(shape, 2.5 * radius)) + [way, -way]
+        if (np.linalg.norm(centres[:, None] - pair, axis=2) > 2.5 * radius).all():
+            centres = np.vstack([centres, pair])
+    for label, centre in enumerate(centres[:count], 1):
+        inside = sum((axis - place) ** 2 for axis, place in zip(grid, centre)) < radius**2
+        truth[inside], image[inside] = label, rng.uniform(130, 170) * (1 if label % 2 else dim)
+    image = ndimage.gaussian_filter(image, 1) + rng.normal(30, noise, shape)
+    return quantise(image / 255), truth
+
+
 def five_labels():
     """Five regions, laid out so that any turn or mirroring shows."""
     labels = np.ones((64, 96), np.uint8)

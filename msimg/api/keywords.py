@@ -27,7 +27,12 @@ class FilterKeywords(TypedDict, total=False):
 class SegmentKeywords(FilterKeywords, total=False):
     detail: str | float | None
     segments: int | None
+    superpixels: int | None
+    compactness: float | None
+    blobs: str | None
+    radius: float | None
     min_size: int | None
+    max_size: int | None
 
 
 class EdgeKeywords(SegmentKeywords, total=False):
@@ -70,6 +75,7 @@ class FilterArrayKeywords(FilterKeywords, _ArrayKeywords, total=False):
 
 class SegmentArrayKeywords(SegmentKeywords, _ArrayKeywords, total=False):
     classes: int | None
+    measure: Any
 
 
 class EdgeArrayKeywords(EdgeKeywords, _ArrayKeywords): ...
@@ -81,6 +87,7 @@ class FilterFileKeywords(FilterKeywords, _FileKeywords, total=False):
 
 class SegmentFileKeywords(SegmentKeywords, _FileKeywords, total=False):
     classes: int | None
+    measure: Place | None
     emit: str | Sequence[str] | None
 
 

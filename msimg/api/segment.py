@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from ..image.statistics import ImageStatistics
-from ..image.user_arrays import ArrayOptions, Layout, from_array
+from ..image.user_arrays import ArrayOptions, Layout, beside, from_array
 from ..options import Options, take
 from ..outputs import pictures
 from ..outputs.saving import save
@@ -14,6 +15,7 @@ from ..outputs.tables import table_of
 from ..runtime import threads
 from ..runtime.arrays import Array
 from ..runtime.workspace import Workspace
+from ..segmentation.graph import graph
 from ..segmentation.segmented import SegmentedImage, segment_image
 from .keywords import EdgeArrayKeywords, Place, SegmentArrayKeywords, defaults_from
 
@@ -74,7 +76,7 @@ class Segmentation:
     def overlay(self) -> Array:
         """The boundaries over the image, as 8-bit RGB with channels last."""
         with threads.budget(self._jobs):
-            picture = pictures.overlay(self._segmented.partition, self._segmented.image)
+            picture = pictures.overlay(self._segmented)
         return self._layout.plane(picture, 3)
 
     def edges(self) -> Array:
@@ -87,6 +89,11 @@ class Segmentation:
         volume = len(self._layout.shape) == 3
         with threads.budget(self._jobs):
             return table_of(self._segmented, volume)
+
+    def graph(self) -> dict[str, Array]:
+        """Columns with a row for each touching pair: label_a < label_b, length and strength."""
+        with threads.budget(self._jobs):
+            return graph(self._segmented, self._statistics)
 
     def save(self, path: Place, emit: str | None = None) -> None:
         """Write one kind of output, such as "labels" or "edges", in the format of the suffix.
@@ -112,11 +119,23 @@ def segment(image: Any, **keywords: Unpack[SegmentArrayKeywords]) -> Segmentatio
         picture, and "coarse" is whole objects.
     segments : int, optional
         Cut at exactly this many segments, or as near as the image allows.
+    superpixels : int, optional
+        Give exactly this many segments of similar size, in place of a level.
+    compactness : float, optional
+        Raising it from 10 gives rounder superpixels, which keep to edges less.
+    blobs : {"bright", "dark"}, optional
+        Give each round object a label, and the background 0.
+    radius : float, optional
+        The blobs' usual radius in pixels. By default it is estimated.
+    measure : array, optional
+        Another image of the same size, whose bands `table()` then has too.
     classes : int, optional
         Group the segments into exactly this many classes, whose colours `mean()` then has.
     min_size : int, optional
         A region with fewer pixels joins its most similar neighbour. The default is 20, but less
-        for a photo's clear marks, and 1 in a drawing.
+        for a photo's clear marks, and 1 in a drawing. A smaller blob is left out.
+    max_size : int, optional
+        No segment has more pixels.
 
     All other arguments are those of `filter`.
     """
@@ -137,7 +156,9 @@ def edge(image: Any, **keywords: Unpack[EdgeArrayKeywords]) -> Array:
 def _segment(array: Any, keywords: Mapping[str, Any]) -> Segmentation:
     options, jobs = take(Options, keywords), keywords.get("jobs")
     image, layout = from_array(array, take(ArrayOptions, keywords))
+    other = keywords.get("measure")
+    measured = None if other is None else beside(other, layout)
     with threads.budget(jobs):
         statistics = ImageStatistics(image)
         segmented = segment_image(image, statistics, options, Workspace())
-        return Segmentation(segmented, statistics, layout, jobs)
+        return Segmentation(replace(segmented, measured=measured), statistics, layout, jobs)

@@ -8,6 +8,7 @@ import click
 
 from ..options import SEEDS, ClusterOptions, take
 from . import options
+from .headings import HeadedCommand
 from .options import Listed, group, option
 
 _method = group(
@@ -15,7 +16,7 @@ _method = group(
         "--bandwidth",
         "The window's radius in the data's units; one for each --columns, or each column of one; "
         "or for a scan, position, normal and curvature. Raising it gives fewer clusters. "
-        "[default: chosen by stability]",
+        "[default: chosen from the data]",
         type=Listed(float),
         metavar="H,...",
     ),
@@ -81,12 +82,16 @@ _extras = group(
         type=Listed(str),
         metavar="KIND,...",
     ),
-    option("--modes", "Also write each cluster's size, density and mode, as NAME_modes.csv."),
+    option(
+        "--modes",
+        "Also write each cluster's size, density and mode, or for a scan its plane, "
+        "as NAME_modes.csv.",
+    ),
     option("--plot", "Also draw the clusters, modes and paths, as NAME_plot.png."),
 )
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @group(options.inputs, _method, _columns, _reading, _extras, options.batch)
 def cluster(**flags: Any) -> None:
     """Cluster points, colours or 3-D scans.

@@ -7,6 +7,7 @@ import click
 from ..options import Options
 from ..outputs.kinds import kinds_of
 from . import options
+from .headings import HeadedCommand
 from .options import Listed, group, option
 
 _kinds = kinds_of("segment")
@@ -14,7 +15,7 @@ _first = group(options.inputs, options.bandwidths, options.filtering)
 _last = group(options.reading, options.tiles, options.batch)
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @_first
 @option("--denoise", "Remove noise and keep detail. --hr then scales its strength, from 1.")
 @_last
@@ -35,7 +36,7 @@ def filter(**flags: Any) -> None:
     _run("filter", flags)
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @group(_first, options.levels)
 @option(
     "--classes",
@@ -48,6 +49,12 @@ def filter(**flags: Any) -> None:
     f"What to write: {', '.join(_kinds)}. [default: {_kinds[0]}]",
     type=Listed(str),
     metavar="KIND,...",
+)
+@option(
+    "--measure",
+    "Another image of the same size, whose bands the table has too.",
+    type=options.PATH,
+    metavar="FILE",
 )
 @_last
 def segment(**flags: Any) -> None:
@@ -63,12 +70,14 @@ def segment(**flags: Any) -> None:
       msimg segment photo.jpg --detail coarse --emit overlay,labels,csv
       msimg segment photo.jpg --segments 200 -o poster.svg
       msimg segment photo.jpg --classes 8         a poster in eight colours
+      msimg segment photo.jpg --superpixels 500 --emit labels,graph
+      msimg segment nuclei.tif --blobs bright --emit csv,overlay
       msimg segment scene.tif --hs 8 --hr 8 --min-size 50 --emit gpkg
     """
     _run("segment", flags)
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @group(_first, options.levels)
 @option(
     "--soft", "Draw every boundary in the grey of its strength. Any threshold gives closed lines."

@@ -5,7 +5,17 @@ from typing import Any, TypeVar
 
 import click
 
-from ..options import DETAILS, DEVICES, KERNEL_ALIASES, KERNELS, SPACES, USUAL_MIN_SIZE, Options
+from ..options import (
+    BLOBS,
+    DETAILS,
+    DEVICES,
+    KERNEL_ALIASES,
+    KERNELS,
+    SPACES,
+    USUAL_COMPACTNESS,
+    USUAL_MIN_SIZE,
+    Options,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -130,6 +140,26 @@ levels = group(
         metavar="D",
     ),
     option("--segments", "Exactly this many segments.", type=int, metavar="N"),
+    option("--superpixels", "Exactly this many segments, of similar size.", type=int, metavar="N"),
+    option(
+        "--compactness",
+        "Raising it gives rounder superpixels, which keep to edges less. "
+        f"[default: {USUAL_COMPACTNESS:g}]",
+        type=float,
+        metavar="C",
+    ),
+    option(
+        "--blobs",
+        "Label each round object, such as a nucleus or a grain, and the background 0.",
+        type=click.Choice(BLOBS),
+    ),
+    option(
+        "--radius",
+        "The blobs' usual radius in pixels. Lowering it parts more. [default: estimated]",
+        type=float,
+        metavar="R",
+    ),
+    option("--max-size", "The most pixels of a segment.", type=int, metavar="N"),
 )
 nodata = option("--nodata", "This value marks missing samples.", type=float, metavar="V")
 mask = option(

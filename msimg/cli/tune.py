@@ -6,10 +6,11 @@ import click
 
 from ..errors import OptionError
 from . import options
+from .headings import HeadedCommand
 from .options import Listed, group, option
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @click.argument("input", type=options.PATH)
 @group(
     option(

@@ -21,6 +21,11 @@ from .samples import as_points, as_profiles
 FEATURES = "position", "normal", "curvature"
 GROUPS = [0, 1, 2], [3, 4, 5, 6, 7], [8]
 FEWEST_POINTS = 4
+# All chosen. The usual bandwidths: in radii of a neighbourhood; as a sine; as a curvature.
+POSITION, NORMAL, CURVATURE = 2.5, 0.25, 0.07
+USUAL_ROUGHNESS = 0.08  # noise, in those radii, beyond which the last two grow with it
+SPAN = 1.5  # a stable bandwidth is sought within this factor of the usual one
+NOISES, LEAST_STEP = 4, 0.1  # a point is off a surface by so many deviations, and so many radii
 CREASE = 0.2  # a piece with a smaller share of points away from its border is no surface
 
 
@@ -34,6 +39,7 @@ class Scan:
     bandwidth: tuple[float, ...]  # position, in the data's units; normal, as a sine; curvature
     stable: tuple[bool, ...] | None  # for each, whether it lies in a stable run; None if given
     basins: Clustering  # of the distinct points' features, before joining
+    planes: dict[str, Array]  # columns with a row for each surface; see `surface.planes`
 
     @property
     def count(self) -> int:
@@ -59,7 +65,8 @@ def cluster_scan(
     points : array of (points, 3)
     bandwidth : three numbers, optional
         For position, in the data's units; for the normal, as the sine of an angle; and for
-        curvature. Raising them gives larger surfaces. By default each is chosen by stability.
+        curvature. Raising them gives larger surfaces. By default they follow the scan's
+        spacing and noise.
     min_size : int
         A surface of fewer points joins those around it.
     kernel, adaptive, seeds, max_iter, tol, jobs
@@ -71,11 +78,11 @@ def cluster_scan(
             raise OptionError("a scan's bandwidth is three numbers: position, normal, curvature")
         for name, width in zip(FEATURES, bandwidth):
             check_positive(f"the bandwidth for {name}", width)
-    data = as_points(points)
-    if data.shape[1] != 3:
-        raise InputError(f"a scan has three columns, x, y and z, not {data.shape[1]}")
+    given = as_points(points)
+    if given.shape[1] != 3:
+        raise InputError(f"a scan has three columns, x, y and z, not {given.shape[1]}")
     # Meshes repeat their vertices along seams.
-    data, copy_of = np.unique(data, axis=0, return_inverse=True)
+    data, copy_of = np.unique(given, axis=0, return_inverse=True)
     if len(data) < FEWEST_POINTS:
         raise InputError(f"a scan needs at least {FEWEST_POINTS} distinct points, not {len(data)}")
     with threads.budget(jobs):
@@ -95,28 +102,30 @@ def cluster_scan(
         )
     labels = _absorb(_pieces(basins, shape.links, widths), data, shape, min_size)
     labels = np.unique(labels, return_inverse=True)[1][copy_of.ravel()]
+    labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
     return Scan(
-        np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels],
+        labels,
         shape.normals[copy_of.ravel()],
         shape.curvatures[copy_of.ravel()],
         widths,
         tuple(c.stable for c in choices) if choices else None,
         basins,
+        surface.planes(given, labels),
     )
 
 
 def _choices(features: Array, shape: surface.Surface, kernel: str) -> list[Choice]:
-    """Each feature's stable bandwidth, or, as on a smooth closed surface, a usual one."""
+    """Bandwidths that follow the scan's spacing and noise, and not its extent."""
     # Below its neighbourhood's size, a feature shows only how the surface was sampled.
     radius = float(np.median(shape.radii))
-    size = max(float(np.linalg.norm(features[:, :3].std(axis=0))), 2 * radius)
-    spans = (2 * radius, 2 * size), (0.1, 0.9), (0.03, 0.4)
-    usual = max(size / 2, 2 * radius), 0.4, 0.2
+    widening = max(shape.noise / radius / USUAL_ROUGHNESS, 1)
+    usual = POSITION * radius, NORMAL * widening, CURVATURE * widening
     factor = narrowing(kernel)
     one, profiles = np.ones(1), as_profiles(kernel, len(features))
     choices = []
-    for group, (low, high), default in zip(GROUPS, spans, usual):
-        choice = choose(features[:, group], one, profiles, one, (low * factor, high * factor))
+    for group, default in zip(GROUPS, usual):
+        span = default * factor / SPAN, default * factor * SPAN
+        choice = choose(features[:, group], one, profiles, one, span)
         choices.append(choice if choice.stable else Choice(rounded(default * factor), False))
     return choices
 
@@ -161,10 +170,13 @@ def _absorb(pieces: Array, points: Array, shape: surface.Surface, min_size: int)
         off_plane = np.where(labels[around] >= 0, np.abs(off_plane), np.inf)
         # The worse fits wait, since a surface that suits them may be about to reach them.
         fits = off_plane.min(axis=1)
-        now = np.flatnonzero(fits <= np.median(fits))
+        close = fits <= np.maximum(NOISES * shape.noise, LEAST_STEP * shape.radii[loose])
+        if not close.any():
+            break
+        now = np.flatnonzero(fits <= np.median(fits[close]))
         sources[loose[now]] = around[now, off_plane[now].argmin(axis=1)]
         labels[loose[now]] = labels[sources[loose[now]]]
-    # What touches no surface is an object of its own, such as a pole or a bush, if large enough.
+    # What lies on no surface is an object of its own, such as a pole or a bush, if large enough.
     pairs = _pairs(shape.links)
     objects = _components(pairs[(labels[pairs] < 0).all(axis=1)], len(points))
     large = (labels < 0) & (np.bincount(objects) >= min_size)[objects]

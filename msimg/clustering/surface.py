@@ -1,4 +1,4 @@
-"""The shape of a surface around each of its points, from their nearest neighbours."""
+"""The shape of a surface around each of its points, and the planes of whole surfaces."""
 
 from typing import Any, NamedTuple
 
@@ -9,6 +9,8 @@ from ..runtime.arrays import Array
 
 NEIGHBOURHOODS = 16, 24, 36, 54, 80, 120, 180  # points
 THIN = 0.13  # a neighbourhood with less curvature than this is wide enough for its noise
+SMOOTHER = 0.25  # a quantile; the rest may be edges or vegetation
+SPREAD_PER_RADIUS = 0.71  # of a disc
 LINKS = 12  # neighbours kept for each point
 
 
@@ -19,6 +21,7 @@ class Surface(NamedTuple):
     rims: Array  # (point, neighbour): some from the far edge of its neighbourhood
     radii: Array  # of the neighbourhoods
     neighbours: int
+    noise: float  # the spread off the tangent plane, in the smoother neighbourhoods
 
 
 def estimate(points: Array) -> Surface:
@@ -39,7 +42,8 @@ def estimate(points: Array) -> Surface:
     parts = np.array_split(points, -(-len(points) // 4096))
     fits = threads.each(lambda part: _fit(tree, part, neighbours), parts)
     normals, curvatures, links, rims, radii = map(np.concatenate, zip(*fits))
-    return Surface(normals, curvatures, links, rims, radii, neighbours)
+    noise = float(np.quantile(curvatures * radii, SMOOTHER)) * SPREAD_PER_RADIUS
+    return Surface(normals, curvatures, links, rims, radii, neighbours, noise)
 
 
 def _fit(tree: Any, points: Array, size: int) -> tuple[Array, ...]:
@@ -50,6 +54,27 @@ def _fit(tree: Any, points: Array, size: int) -> tuple[Array, ...]:
     curvatures = np.sqrt(spreads[:, 0].clip(0) / spreads.sum(axis=1))
     links, rims = which[:, :LINKS].astype(np.int32), which[:, -LINKS:].astype(np.int32)
     return axes[:, :, 0].copy(), curvatures, links, rims, distances[:, -1].copy()
+
+
+def planes(points: Array, labels: Array) -> dict[str, Array]:
+    """Each label's size, centroid and best plane, and its points' RMS distance from that.
+
+    The plane holds the p with normal · p = offset. The normal's largest component is positive.
+    """
+    sizes = np.bincount(labels)
+    centroids = np.stack([np.bincount(labels, axis) / sizes for axis in points.T], axis=1)
+    centred = (points - centroids[labels]).T
+    products = [np.bincount(labels, a * b) / sizes for a in centred for b in centred]
+    variances, axes = np.linalg.eigh(np.stack(products, axis=1).reshape(-1, 3, 3))
+    normals = axes[:, :, 0]
+    normals *= np.sign(np.take_along_axis(normals, np.abs(normals).argmax(axis=1)[:, None], 1))
+    return {
+        "points": sizes,
+        **dict(zip("xyz", centroids.T)),
+        **{f"normal_{name}": column for name, column in zip("xyz", normals.T)},
+        "offset": (normals * centroids).sum(axis=1),
+        "rms_distance": np.sqrt(variances[:, 0].clip(0)),
+    }
 
 
 def unsigned(normals: Array) -> Array:

@@ -24,9 +24,10 @@ from ..options import check_number
 from ..runtime.arrays import Array, BlockArray, Box, Ints
 from ..runtime.workspace import Workspace
 from . import colours, formats, side_files, unsupported
-from .raster import ORDER, Frame, Raster, StoredImage, rearranged
+from .raster import ORDER, Frame, Metadata, Raster, StoredImage, rearranged
 
 MOST_PIXELS = 100_000_000_000
+MEASURED = "the file to measure,"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,7 @@ class ReadOptions:
     """What the user says about the inputs."""
 
     mask: Path | None = None
+    measure: Path | None = None
     bands: Sequence[int] | None = None  # from 1
     axes: str | None = None
     spacing: Sequence[float] | None = None
@@ -42,8 +44,9 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         check_number("nodata", self.nodata)
-        if self.mask is not None:
-            object.__setattr__(self, "mask", Path(self.mask))
+        for name in "mask", "measure":
+            if (path := getattr(self, name)) is not None:
+                object.__setattr__(self, name, Path(path))
         axes = (self.axes or "YX").upper().replace("S", "C")
         if len(set(axes)) < len(axes) or not {"Y", "X"} <= set(axes) <= set(ORDER):
             raise OptionError(
@@ -54,6 +57,10 @@ class ReadOptions:
         if self.spacing is not None:
             full_spacing(self.spacing, min(max(len(self.spacing), 2), 3))
 
+    def with_absolute_paths(self) -> "ReadOptions":
+        mask, measure = (path and path.absolute() for path in (self.mask, self.measure))
+        return replace(self, mask=mask, measure=measure)
+
 
 @dataclass(frozen=True)
 class LoadedFile:
@@ -61,6 +68,16 @@ class LoadedFile:
 
     images: list[MaskedImage]
     original: Raster
+    measured: Sequence[MaskedImage] = ()  # for each image, that of the file to measure
+
+
+@contextlib.contextmanager
+def _naming(role: str, path: Path) -> Iterator[None]:
+    """For errors in a file that goes with the input."""
+    try:
+        yield
+    except (MsimgError, OSError) as error:
+        raise InputError(f"{role} {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
 @contextlib.contextmanager
@@ -87,6 +104,21 @@ class Source:
         if math.prod(self.shape[:4]) > MOST_PIXELS:
             raise InputError(f"{self.size_in_words} is past the limit of {MOST_PIXELS:,} pixels")
         self.streams = stored.pieces is not None and stored.orientation not in range(2, 9)
+        self.measured: Source | None = None
+        if options.measure:
+            with _naming(MEASURED, options.measure):
+                self.measured = self._companion(options.measure, options.per_slice)
+                _check_same_place(self.measured.stored.metadata, stored.metadata)
+
+    @property
+    def nbytes(self) -> int:
+        return self.stored.nbytes + (self.measured.nbytes if self.measured else 0)
+
+    @property
+    def upright_shape(self) -> Ints:
+        depth, height, width = self.shape[1:4]
+        turned = self.stored.orientation in range(5, 9)
+        return (depth, width, height) if turned else (depth, height, width)
 
     @property
     def size_in_words(self) -> str:
@@ -99,7 +131,7 @@ class Source:
         stored, options = self.stored, self.options
         with _decoding():
             arrays = self._arrays(workspace)
-        masks = list(self._masks(arrays[0].shape[:3], workspace))
+        masks = list(self._masks(workspace))
         split = arrays[0].shape[0] if options.per_slice else 1
         frames = [
             self._frame(array, [mask[t % len(mask)] for mask in masks], z, split, workspace)
@@ -143,7 +175,29 @@ class Source:
             )
             for frame in frames
         ]
-        return LoadedFile(images, Raster(frames, self._kept_axes(), split, visual, None, metadata))
+        original = Raster(frames, self._kept_axes(), split, visual, None, metadata)
+        return LoadedFile(images, original, self._measured(len(images), workspace))
+
+    def _measured(self, count: int, workspace: Workspace) -> list[MaskedImage]:
+        if not (self.measured and self.options.measure):
+            return []
+        with _naming(MEASURED, self.options.measure):
+            images = self.measured.load(workspace).images
+        return [replace(images[i % len(images)], measured_only=True) for i in range(count)]
+
+    def _companion(self, path: Path, per_slice: bool = False) -> "Source":
+        """A file of the same size. Axes that it does not name are taken to be this one's."""
+        stored, own = open_stored(path), self._kept_axes().replace("S", "C")
+        spatial = own.replace("C", "")
+        fitting = [axes for axes in (spatial, own) if len(axes) == len(stored.axes)]
+        fitting += [spatial + "C"] * (stored.shape[:-1] == self.stored.shape)
+        axes = fitting[0] if fitting and "?" in stored.axes else None
+        other = Source(stored, ReadOptions(axes=axes, per_slice=per_slice))
+        if other.upright_shape != self.upright_shape or other.shape[0] not in (1, self.shape[0]):
+            raise InputError(
+                f"it has {other.size_in_words}, but the image has {self.size_in_words}"
+            )
+        return other
 
     def _is_visual(self, bands: int) -> bool:
         """Channels on separate pages are not red, green and blue, unless the user picks them."""
@@ -178,7 +232,7 @@ class Source:
         whole = _upright(rearranged(stored.read(), axes, ORDER), stored.orientation)
         return [workspace.hold(np.ascontiguousarray(frame, native)) for frame in whole]
 
-    def _masks(self, shape: Ints, workspace: Workspace) -> Iterator[list[BlockArray]]:
+    def _masks(self, workspace: Workspace) -> Iterator[list[BlockArray]]:
         """The file's own mask and the user's, each with an array for one time point or for all."""
         if own := self.stored.mask:
             with _decoding():
@@ -186,21 +240,8 @@ class Source:
                     replace(own, orientation=self.stored.orientation), ReadOptions()
                 )._arrays(workspace)
         if path := self.options.mask:
-            try:
-                stored = open_stored(path)
-                axes = self._kept_axes().replace("S", "").replace("C", "")
-                named = "?" in stored.axes and len(axes) == len(stored.axes)
-                mask = Source(stored, ReadOptions(axes=axes if named else None))
-                sizes = mask.shape[1:4] if stored.orientation < 5 else (1, *mask.shape[3:1:-1])
-                if sizes != shape or mask.shape[0] not in (1, self.shape[0]):
-                    raise InputError(
-                        f"it has {mask.size_in_words}, but the image has {self.size_in_words}"
-                    )
-                frames = mask.load(workspace).original.frames
-            except (MsimgError, OSError) as error:
-                raise InputError(
-                    f"the mask {path}: {getattr(error, 'strerror', None) or error}"
-                ) from error
+            with _naming("the mask", path):
+                frames = self._companion(path).load(workspace).original.frames
             yield [frame.pixels for frame in frames]
             if all(frame.valid is not None for frame in frames):
                 yield [frame.valid for frame in frames if frame.valid is not None]
@@ -280,6 +321,13 @@ def open_stored(path: Path) -> StoredImage:
                 return formats.module("gdal").open_image(path)
     unsupported.refuse_if_known(path)
     raise InputError("it is not an image in a format that msimg reads")
+
+
+def _check_same_place(first: Metadata, second: Metadata) -> None:
+    if first.transform and second.transform:
+        pixel = max(map(abs, second.transform[:2]))
+        if not np.allclose(first.transform, second.transform, rtol=1e-9, atol=pixel / 100):
+            raise InputError("it lies elsewhere on the map: warp it to the image's grid first")
 
 
 def _axes(stored: StoredImage, options: ReadOptions) -> str:

@@ -23,6 +23,7 @@ class MaskedImage:
     nodata: tuple[float, ...] = ()  # which a valid pixel may still hold in some of its bands
     white: int | None = None  # the highest level, where the samples do not fill their type
     band_numbers: Ints = ()  # from 1, if only some of a file's bands are used
+    measured_only: bool = False  # whether its segments, and their mask, are another image's
 
     @property
     def shape(self) -> Ints:
@@ -62,7 +63,9 @@ class MaskedImage:
 
     @property
     def may_lack_samples(self) -> bool:
-        """Whether a valid pixel could be missing in some of its bands."""
+        """Whether a pixel of a segment could be missing in some of its bands."""
+        if self.measured_only and self.valid is not None:
+            return True
         return self.bands > 1 and (bool(self.nodata) or self.pixels.dtype.kind == "f")
 
     def with_missing_samples(self, box: Box, result: Array) -> Array:

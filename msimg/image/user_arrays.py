@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -105,6 +105,17 @@ def from_array(array: Any, options: ArrayOptions) -> tuple[MaskedImage, Layout]:
         nodata=nodata,
     )
     return image, Layout(shape, axis, original.dtype, alpha, hidden)
+
+
+def beside(array: Any, layout: Layout) -> MaskedImage:
+    """An image to measure. Its bands, if it has several, lie along one more axis."""
+    shape = np.shape(array)
+    usual = -1 if layout.channel_axis is None else layout.channel_axis
+    for axis in (usual, -1, 0) if len(shape) == len(layout.shape) + 1 else (None,):
+        if tuple(np.delete(shape, [] if axis is None else axis)) == layout.shape:
+            image, _ = from_array(array, ArrayOptions(channel_axis=axis))
+            return replace(image, measured_only=True)
+    raise InputError(f"the shape to measure is {shape}, but the image's is {layout.shape}")
 
 
 def _channel_axis(shape: Ints, options: ArrayOptions) -> int | None:

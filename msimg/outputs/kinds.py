@@ -15,6 +15,7 @@ class Kind(NamedTuple):
     flat: bool = False  # whether it is for one flat image only
     text: bool = False  # whether it may go to a terminal
     in_memory: bool = False  # whether its own format needs the whole result at once
+    measures: bool = False  # whether it holds the table of measurements
 
 
 # A command's first kind is its default.
@@ -25,14 +26,23 @@ KINDS = {
     "classes": Kind("segment", "_classes", "rasters.write_classes", in_place_of_png=".tif"),
     "overlay": Kind("segment", "_overlay", "rasters.write_overlay", viewed=True),
     "random": Kind("segment", "_random", "rasters.write_random", viewed=True),
-    "csv": Kind("segment", "_regions", "tables.write_csv", ".csv", text=True),
+    "csv": Kind("segment", "_regions", "tables.write_csv", ".csv", text=True, measures=True),
+    "graph": Kind("segment", "_graph", "tables.write_graph", ".csv", text=True),
     "svg": Kind(
         "segment", "_regions", "svg.write_svg", ".svg", flat=True, text=True, in_memory=True
     ),
     "geojson": Kind(
-        "segment", "_regions", "layers.write_geojson", ".geojson", flat=True, text=True
+        "segment",
+        "_regions",
+        "layers.write_geojson",
+        ".geojson",
+        flat=True,
+        text=True,
+        measures=True,
     ),
-    "gpkg": Kind("segment", "_regions", "layers.write_geopackage", ".gpkg", flat=True),
+    "gpkg": Kind(
+        "segment", "_regions", "layers.write_geopackage", ".gpkg", flat=True, measures=True
+    ),
     "edges": Kind("edge", "_edges", "rasters.write_edges"),
     "lines": Kind(
         "edge", "_edges", "svg.write_lines", ".svg", flat=True, text=True, in_memory=True

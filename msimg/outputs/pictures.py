@@ -7,12 +7,11 @@ import numpy as np
 
 from ..errors import OptionError
 from ..image.display import Display
-from ..image.masked import MaskedImage
 from ..image.spaces import as_samples, restore_masked
 from ..image.statistics import ImageStatistics
 from ..runtime.arrays import Array, BlockArray, Box
-from ..segmentation import measure
 from ..segmentation.hierarchy.tree import Hierarchy
+from ..segmentation.measuring import bands
 from ..segmentation.partition import Partition, Tile, painted
 from ..segmentation.segmented import SegmentedImage
 from .flat_colours import flat_colours
@@ -25,19 +24,22 @@ def segment_colours(segmented: SegmentedImage) -> Array:
     if classes := segmented.classes:
         return np.asarray(classes.colours[classes.of_labels])
     partition, image = segmented.partition, segmented.image
-    means = measure.means(partition, image)
+    means = bands.means(partition, image)
     return flat_colours(partition, image, means) if segmented.blended else means
 
 
 def mean_colours(segmented: SegmentedImage) -> BlockArray:
-    """Masked pixels and missing samples stay as they were."""
+    """Masked pixels, missing samples and the background of blobs stay as they were."""
     partition, image = segmented.partition, segmented.image
+    has_background = segmented.has_background
     with np.errstate(invalid="ignore"):  # a band that a segment lacks is put back below
         colours = as_samples(segment_colours(segmented), image.pixels.dtype)
 
     def part(tile: Tile, colours: Array) -> Array:
         result = image.with_missing_samples(tile.box, painted(tile, colours))
-        return result if image.valid is None else restore_masked(result, *image.read(tile.box))
+        if image.valid is None and not has_background:
+            return result
+        return restore_masked(result, image.pixels[tile.box.slices], painted(tile, tile.labels > 0))
 
     return partition.draw(part, (image.bands,), colours.dtype, colours)
 
@@ -66,7 +68,7 @@ def edges(segmented: SegmentedImage) -> BlockArray:
     if segmented.hierarchy and options.soft:
         thin = soft_lines(segmented.regions, segmented.hierarchy, partition.count)
     else:
-        thin = lines(partition)
+        thin = lines(segmented)
     width = max(min(round(options.width), 2 * max(partition.shape)), 1)
     if width == 1 and not options.invert:
         return thin
@@ -80,17 +82,18 @@ def edges(segmented: SegmentedImage) -> BlockArray:
     return partition.workspace.assemble(thin.shape, np.uint8, part, boxes)
 
 
-def lines(partition: Partition) -> BlockArray:
+def lines(segmented: SegmentedImage) -> BlockArray:
     """255 at each pixel whose next neighbour along an axis is in another segment, else 0."""
+    differ = np.not_equal if segmented.has_background else _differ
 
     def part(tile: Tile) -> Array:
         labels = tile.labels.take(tile.rows.get())
         result = np.zeros(labels.shape, bool)
         for here, there in _NEIGHBOURS:
-            result[here] |= _differ(labels[here], labels[there])
+            result[here] |= differ(labels[here], labels[there])
         return tile.core(result)[..., None].view(np.uint8) * np.uint8(255)
 
-    return partition.draw(part, (1,), np.uint8)
+    return segmented.partition.draw(part, (1,), np.uint8)
 
 
 def soft_lines(regions: Partition, hierarchy: Hierarchy, segments: int) -> BlockArray:
@@ -116,9 +119,10 @@ def merge_greys(hierarchy: Hierarchy, segments: int) -> Array:
     return greys
 
 
-def overlay(partition: Partition, image: MaskedImage) -> BlockArray:
+def overlay(segmented: SegmentedImage) -> BlockArray:
     """Boundaries over the original, as 8-bit RGB. They widen with a picture's size."""
-    statistics, borders = ImageStatistics(image), lines(partition)
+    partition, image = segmented.partition, segmented.image
+    statistics, borders = ImageStatistics(image), lines(segmented)
     show = Display(statistics, legible=True)
     width = max(round(math.sqrt(image.size) / 900), 1) if statistics.is_photo else 1
 

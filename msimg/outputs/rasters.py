@@ -34,9 +34,7 @@ def write_classes(path: Path, file: SegmentedFile) -> None:
 
 
 def write_overlay(path: Path, file: SegmentedFile) -> None:
-    raster = _drawing(
-        file, lambda segmented: pictures.overlay(segmented.partition, segmented.image)
-    )
+    raster = _drawing(file, pictures.overlay)
     if file.frames[0].image.bands == 3:  # the picture under the lines keeps its colours
         metadata = replace(raster.metadata, icc_profile=file.original.metadata.icc_profile)
         raster = replace(raster, metadata=metadata)

@@ -37,7 +37,7 @@ def write_svg(path: Path, file: SegmentedFile) -> None:
     opaque = [label for label in range(1, len(colours)) if opacities[label] == 1]
     sheer = [label for label in range(1, len(colours)) if opacities[label] < 1]
     lines, clip = [], ""
-    if frame.valid is not None or len(sheer):
+    if frame.valid is not None or len(sheer) or segmented.has_background:
         uses = (f'<use xlink:href="#segment-{label}"/>' for label in opaque)
         lines, clip = ['<clipPath id="inside">', *uses, "</clipPath>"], ' clip-path="url(#inside)"'
     lines.append(
@@ -58,7 +58,8 @@ def write_lines(path: Path, file: SegmentedFile) -> None:
     hierarchy = segmented.hierarchy if options.soft else None
     drawn = replace(segmented, partition=segmented.regions) if hierarchy else segmented
     tracing = trace(drawn, frame.alpha)
-    inner = np.flatnonzero(tracing.chains.pairs[:, 1])  # rims are not drawn
+    rims = segmented.has_background  # a blob's is drawn, but not an image's or a mask's
+    inner = np.flatnonzero((tracing.chains.pairs[:, 1] > 0) | rims)
     greys = np.full(len(inner), 255)
     if hierarchy:
         merges = hierarchy.joining(tracing.chains.pairs[inner].astype(np.int32))

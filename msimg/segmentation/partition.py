@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 class Tile(NamedTuple):
     box: Box
-    rows: Handle[Array]  # for the box with its rim, an index into `labels`; 0 where masked
+    rows: Handle[Array]  # for the box with its rim, an index into `labels`; 0 in no region
     labels: Array
 
     def core(self, rimmed: Array) -> Array:
@@ -44,7 +44,9 @@ class Partition:
     ) -> BlockArray:
         """An image whose every tile holds `part(tile, ...)`, called as in `map`."""
         boxes = [tile.box for tile in self.tiles]
-        parts = map(self._shared_out, columns)
+        parts = list(map(self._shared_out, columns))
+        if len(boxes) == 1 and not self.workspace.on_disk:  # which spares a thread and a copy
+            return np.ascontiguousarray(part(self.tiles[0], *(rows for (rows,) in parts)), dtype)
         return self.workspace.assemble(
             self.shape + bands, dtype, lambda _, *rest: part(*rest), boxes, self.tiles, *parts
         )
@@ -55,6 +57,33 @@ class Partition:
 
     def labels(self) -> BlockArray:
         return self.paint(np.arange(self.count + 1, dtype=np.uint32)[:, None])
+
+    def areas(self) -> Array:
+        def count(tile: Tile) -> Array:
+            rows = tile.core(tile.rows.get()).ravel()
+            return np.bincount(rows, minlength=len(tile.labels))[:, None]
+
+        return self.reduce(np.add, count)[:, 0]
+
+    def reduce(self, how: Any, part_of: Callable[..., Array], *columns: Array) -> Array:
+        """Tiles' tables, made as in `map`, as one with a row for each label.
+
+        `how` is `np.add` or `np.maximum`, or a list with one of them for each column.
+        """
+        keep = self.workspace.keep
+        parts = self.map(lambda *arguments: keep(part_of(*arguments)), *columns)
+        total = np.empty(0)
+        for tile, handle in zip(self.tiles, parts):
+            part = handle.get()
+            handle.drop()
+            ways = how if isinstance(how, list) else [how] * part.shape[1]
+            if not total.size:
+                least = -np.inf if part.dtype.kind == "f" else np.iinfo(part.dtype).min
+                starts = [0 if way is np.add else least for way in ways]
+                total = np.tile(np.array(starts, part.dtype)[:, None], self.count + 1)
+            for way, column, values in zip(ways, total, part.T):
+                way.at(column, tile.labels, values)
+        return np.ascontiguousarray(total.T)
 
     def _shared_out(self, column: Array) -> list[Array]:
         return [column[tile.labels] for tile in self.tiles]

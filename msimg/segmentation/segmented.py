@@ -12,6 +12,7 @@ from ..runtime.arrays import Array
 from ..runtime.workspace import Workspace
 from .classical.merging import TEXTBOOK, mode_regions
 from .classical.rounds import Smallness
+from .hierarchy.compact.splitting import within_max_size
 from .hierarchy.starts import Start
 from .hierarchy.tree import Hierarchy
 from .partition import Partition
@@ -31,11 +32,17 @@ class SegmentedImage:
     hierarchy: Hierarchy | None
     blended: bool = False  # whether it is a drawing whose flat colours blend along their edges
     classes: Classes | None = None
+    measured: MaskedImage | None = None  # another image, whose bands the table has too
+
+    @property
+    def has_background(self) -> bool:
+        """Whether label 0 is also what lies between the segments, and not only what is masked."""
+        return bool(self.settings.options.blobs)
 
     def cut(self, detail: str | float | None, segments: int | None) -> "SegmentedImage":
         """Another level of the same hierarchy."""
         if self.hierarchy is None:
-            raise OptionError("the textbook rule has one level: segment with detail or segments")
+            raise OptionError("only the hierarchy has levels: segment with detail or segments")
         if detail is None and segments is None:
             detail = "medium"
         options = replace(self.settings.options, detail=detail, segments=segments)
@@ -49,37 +56,59 @@ class SegmentedImage:
 
     def as_dict(self) -> dict[str, Any]:
         options = self.settings.options
-        settings = {
-            "rule": "hierarchy" if self.hierarchy else "textbook",
-            **self.settings.as_dict(),
-        }
-        settings["min_size"] = int(options.min_size or 0)
+        settings: dict[str, Any] = {"rule": options.rule}
+        if options.blobs:
+            settings |= {"blobs": options.blobs, "radius": options.radius}
+        else:
+            settings |= self.settings.as_dict() | {"max_size": options.max_size}
+        settings["min_size"] = options.min_size and int(options.min_size)
         settings |= {"classes": options.classes, "width": options.width, "invert": options.invert}
-        if self.hierarchy:
-            settings |= {
-                "detail": options.detail,
-                "segments": options.segments,
-                "soft": options.soft,
-            }
-        return settings
+        return settings | {name: getattr(options, name) for name in _OWN.get(options.rule, ())}
+
+
+_OWN = {"hierarchy": ("detail", "segments", "soft"), "superpixels": ("superpixels", "compactness")}
+
+
+def segment_frames(
+    statistics: ImageStatistics, options: Options, workspace: Workspace
+) -> list[SegmentedImage]:
+    """All with the same settings."""
+    first, *others = statistics.frames
+    segmented = segment_image(first, statistics, options, workspace)
+    shared = segmented.settings.options if options.blobs else segmented.settings.as_options()
+    return [segmented, *(segment_image(image, statistics, shared, workspace) for image in others)]
 
 
 def segment_image(
     image: MaskedImage, statistics: ImageStatistics, options: Options, workspace: Workspace
 ) -> SegmentedImage:
-    if options.textbook:
-        min_size = USUAL_MIN_SIZE if options.min_size is None else options.min_size
-        settings = resolve(statistics, replace(options, min_size=min_size))
-        compared = comparable(image, statistics, settings.space, workspace)
-        regions = mode_regions(compared, settings, TEXTBOOK, Smallness(min_size), workspace)
+    if options.rule != "hierarchy":
+        settings, regions = _one_level(image, statistics, options, workspace)
         return SegmentedImage(image, settings, regions, regions, None)
     settings, regions, evidence, cost = start(image, statistics, options, workspace)
     blended = settings.space.perceptual and statistics.is_drawing and statistics.is_anti_aliased
-    whole = SegmentedImage(
-        image, settings, regions, regions, Hierarchy.build(evidence, cost), blended
-    )
+    hierarchy = Hierarchy.build(evidence, cost, options.max_size)
+    whole = SegmentedImage(image, settings, regions, regions, hierarchy, blended)
     unlimited = options.soft and options.detail is None and options.segments is None
     return whole.cut(1.0 if unlimited else options.detail, options.segments)
+
+
+def _one_level(
+    image: MaskedImage, statistics: ImageStatistics, options: Options, workspace: Workspace
+) -> tuple[FilterSettings, Partition]:
+    if options.blobs:
+        from .blobs.finding import blobs
+
+        return blobs(image, statistics, options, workspace)
+    if options.superpixels:
+        from .hierarchy.compact.superpixels import superpixels
+
+        return superpixels(image, statistics, options, workspace)
+    settings = resolve(statistics, options.with_min_size(USUAL_MIN_SIZE))
+    compared = comparable(image, statistics, settings.space, workspace)
+    smallest = Smallness(settings.options.min_size or 0)
+    regions = mode_regions(compared, settings, TEXTBOOK, smallest, workspace)
+    return settings, within_max_size(regions, image, settings.options)
 
 
 def start(

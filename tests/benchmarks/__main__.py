@@ -9,7 +9,7 @@ from pathlib import Path
 from msimg.runtime import threads
 from msimg.runtime.jit.processor import has_wide_vectors
 
-USUAL = "peers", "clustering", "paths"
+USUAL = "peers", "objects", "clustering", "paths"
 PARTS = *USUAL, "large", "spreads", "gpu"
 
 parser = argparse.ArgumentParser(description=f"The parts are {', '.join(PARTS)}.")

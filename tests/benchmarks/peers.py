@@ -35,8 +35,8 @@ for number, name in enumerate(sys.argv[2:]):
 
 
 def row(name, ours, theirs=None, peer="", note=""):
-    beside = f"{peer:>9}{theirs:9.3f} s{theirs / ours:7.1f}x" if theirs else " " * 28
-    print(f"{name:44}{ours:8.3f} s{beside}  {note}", flush=True)
+    beside = f"{peer:>9}{theirs:9.4f} s{theirs / ours:7.1f}x" if theirs else " " * 28
+    print(f"{name:44}{ours:8.4f} s{beside}  {note}", flush=True)
 
 
 def each(function, photos, repeats):

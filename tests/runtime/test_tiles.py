@@ -20,8 +20,9 @@ from msimg.image.statistics import ImageStatistics
 from msimg.image.user_arrays import ArrayOptions, from_array
 from msimg.options import Options
 from msimg.outputs import pictures
+from msimg.outputs.tables import table_of
 from msimg.runtime.workspace import Workspace
-from msimg.segmentation import measure
+from msimg.segmentation.graph import graph
 from msimg.segmentation.segmented import segment_image
 
 from ..known_answers import DRAWINGS, MEASUREMENTS
@@ -32,14 +33,22 @@ def everything(image, mask, options, tile):
     scene, _ = from_array(image, ArrayOptions(channel_axis=-1, mask=mask))
     statistics, workspace = ImageStatistics(scene), Workspace(tile=tile)
     segments = segment_image(scene, statistics, options, workspace)
-    table = measure.table(segments.partition, scene, scene.volume)
+    table = table_of(segments, scene.volume) | graph(segments, statistics)
     smooth = filter_image(scene, statistics, filter_settings(statistics, options), workspace)
     return smooth, segments.partition.labels(), pictures.edges(segments), *table.values()
 
 
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize(
-    "rule", [{"hs": 4.5, "hr": 6}, {"soft": True}, {"hs": 13, "detail": "fine"}]
+    "rule",
+    [
+        {"hs": 4.5, "hr": 6},
+        {"soft": True},
+        {"hs": 13, "detail": "fine"},
+        {"hs": 4.5, "hr": 12, "max_size": 320},
+        {"soft": True, "max_size": 400},
+        {"superpixels": 17},
+    ],
 )
 def test_tiled_equals_whole(seed, rule):
     rng = np.random.default_rng(seed)

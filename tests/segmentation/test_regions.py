@@ -140,7 +140,9 @@ def obvious_merges(evidence, model):
 def test_scoring_lazily_is_close_to_scoring_afresh_which_is_greedy():
     image, _ = from_array(sample("chelsea")[60:130, 120:220], ArrayOptions())
     _, _, evidence, cost = start(image, ImageStatistics(image), Options(hs=4), Workspace())
-    afresh, lazy = (Hierarchy.build(evidence.copy(), cost, growth) for growth in (1.0, GROWTH))
+    afresh, lazy = (
+        Hierarchy.build(evidence.copy(), cost, growth=growth) for growth in (1.0, GROWTH)
+    )
     # Heights reorder the merges, so compare the sets that the two ever form.
     expected = {
         frozenset(np.flatnonzero(owner == name))

@@ -22,7 +22,7 @@ _OF_TABLES = "weights", "bandwidth_from", "kernel_from", "join"
 _OF_IMAGES = "nodata", "mask", "bands", "emit"
 INAPPLICABLE = {
     "image": (*_OF_TABLES, "columns", "scan"),
-    "scan": (*_OF_TABLES, *_OF_IMAGES, "modes", "classes"),
+    "scan": (*_OF_TABLES, *_OF_IMAGES, "classes"),
     "table": _OF_IMAGES,
 }
 

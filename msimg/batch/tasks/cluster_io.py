@@ -72,8 +72,7 @@ def summarise(
     if bandwidth is not None:
         message += f", with {flags}--bandwidth {','.join(f'{h:.12g}' for h in np.ravel(bandwidth))}"
     if isinstance(stable, tuple):
-        lacking = [n for n, s in zip(("position", "normal", "curvature"), stable) if not s]
-        message += f" (no stable run in {' or '.join(lacking)})" if lacking else " (stable)"
+        message += " (from its spacing and noise)"
     elif stable is not None:
         message += " (stable)" if stable else " (no stable run of bandwidths)"
     if basins.unconverged:

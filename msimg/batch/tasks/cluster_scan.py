@@ -12,7 +12,15 @@ from ...files import las, meshes, tables
 from ...image.masked import in_all_bands
 from ...options import ClusterOptions
 from ..task import Resources, Summary
-from .cluster_io import PLOT_DPI, counted, read_columns, spread_out, summarise, write_labels
+from .cluster_io import (
+    PLOT_DPI,
+    counted,
+    read_columns,
+    spread_out,
+    summarise,
+    write_labels,
+    write_numbered,
+)
 
 AXES = ["x", "y", "z"]
 
@@ -45,6 +53,8 @@ def run(
         las.write_scan(target, records, labels)
     else:
         write_labels(target, table, labels)
+    if "modes" in targets:
+        write_numbered(targets["modes"], list(scan.planes), list(scan.planes.values()))
     if "plot" in targets:
         up = "y" if meshes.suffix_of(path) == ".obj" else "z"  # as modellers and surveyors have it
         faces = mesh.faces if present.all() else mesh.faces[:0]

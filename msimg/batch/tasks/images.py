@@ -47,7 +47,9 @@ class ImageTask(ABC):
     def outputs(self, path: Path, suffix: str | None) -> list[OutputName]:
         possible = kinds_of(self.command)
         implied = [name for name in possible if suffix and KINDS[name].suffix == suffix]
-        kinds = {name: KINDS[name] for name in self.emit or implied or possible[:1]}
+        kinds = {name: KINDS[name] for name in self.emit or implied[:1] or possible[:1]}
+        if self.read_options.measure and not any(kind.measures for kind in kinds.values()):
+            raise OptionError("--measure adds columns to a table: give --emit csv, gpkg or geojson")
         own = [kind.suffix for kind in kinds.values()]
         rasters = None in own
         if suffix and suffix not in (formats.WRITABLE if rasters else own):
@@ -74,10 +76,10 @@ class ImageTask(ABC):
 
     def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Summary:
         source = Source(open_stored(path), self.read_options)
-        plan = MemoryPlan(source, targets, isinstance(self, SegmentTask), resources)
+        rule = self.options.rule if isinstance(self, SegmentTask) else None
+        plan = MemoryPlan(source, targets, rule, resources)
         if resources.client and not plan.tiled:
-            mask = self.read_options.mask and self.read_options.mask.absolute()
-            task = replace(self, read_options=replace(self.read_options, mask=mask))
+            task = replace(self, read_options=self.read_options.with_absolute_paths())
             from ...runtime.cluster import run_remotely
 
             return run_remotely(resources.client, task._run_afresh, [(path, targets)])[0]
@@ -121,6 +123,8 @@ class SegmentTask(ImageTask):
 
 
 def image_task(command: str, keywords: Mapping[str, Any]) -> ImageTask:
+    if keywords.get("blobs") and keywords.get("tile"):
+        raise OptionError("give either blobs or tile, not both: blobs are found in the whole image")
     emit = keywords.get("emit") or ()
     cls = FilterTask if command == "filter" else SegmentTask
     kinds = emit.split(",") if isinstance(emit, str) else emit

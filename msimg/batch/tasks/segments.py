@@ -1,5 +1,6 @@
 """Segmenting a file's frames, and writing each kind of output."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError
@@ -10,8 +11,15 @@ from ...outputs.kinds import KINDS, writer_of
 from ...outputs.segmented_file import SegmentedFile
 from ...runtime import threads
 from ...runtime.workspace import Workspace
-from ...segmentation.segmented import SegmentedImage, segment_image
+from ...segmentation.segmented import SegmentedImage, segment_frames
 from ..task import Summary
+
+WORDS = {
+    "hierarchy": ("segment", " by the hierarchy"),
+    "textbook": ("segment", " by the textbook rule"),
+    "superpixels": ("superpixel", ""),
+    "blobs": ("blob", ""),
+}
 
 
 def segment_and_write(
@@ -23,9 +31,9 @@ def segment_and_write(
     ):
         raise InputError(f"{min(flat)} is for one flat image, and this is a stack")
     statistics = ImageStatistics(*images)
-    first = segment_image(images[0], statistics, options, workspace)
-    shared = first.settings.as_options()
-    frames = [first] + [segment_image(image, statistics, shared, workspace) for image in images[1:]]
+    frames = segment_frames(statistics, options, workspace)
+    if loaded.measured:
+        frames = [replace(frame, measured=other) for frame, other in zip(frames, loaded.measured)]
     if options.classes:
         from ...segmentation.classes import classified  # which loads clustering
 
@@ -37,20 +45,26 @@ def segment_and_write(
 
     # In tiles, one at a time, to stay within the memory.
     threads.each(write, targets, targets.values(), limit=1 if workspace.on_disk else None)
-    return _summary(frames, options.segments)
+    return _summary(frames, options)
 
 
-def _summary(frames: list[SegmentedImage], wanted: int | None) -> Summary:
+def _summary(frames: list[SegmentedImage], options: Options) -> Summary:
     settings, counts = frames[0].as_dict(), [frame.partition.count for frame in frames]
-    message = f"{sum(counts)} segment{'s' * (sum(counts) != 1)}"
+    noun, manner = WORDS[options.rule]
+    message = f"{sum(counts)} {noun}{'s' * (sum(counts) != 1)}"
+    wanted = options.segments or options.superpixels
     if wanted and (odd := set(counts) - {wanted}):
-        cause = "the image has no more" if min(odd) < wanted else "islands never merge"
-        message += f" (not {wanted}: {cause})"
+        message += f" (not {wanted}: {_obstacle(min(odd) < wanted, options)})"
     if classes := frames[0].classes:
         found = len(classes.colours) - 1
         message += f" in {found} class{'es' * (found != 1)}"
         message += " (its segments differ no more)" * (found != settings["classes"])
     if len(counts) > 1:
         message += f" in {len(counts)} frames"
-    rule = "the hierarchy" if frames[0].hierarchy else "the textbook rule"
-    return Summary(settings, sum(counts), f"{message} by {rule} {with_flags(settings)}")
+    return Summary(settings, sum(counts), f"{message}{manner} {with_flags(settings)}")
+
+
+def _obstacle(too_few: bool, options: Options) -> str:
+    if too_few:
+        return "--min-size allows no more" if options.min_size else "the image has no more"
+    return "--max-size allows no fewer" if options.max_size else "islands never merge"

@@ -20,13 +20,13 @@ def compiled(function: Callable[P, int | None]) -> Callable[P, int]:
             raise TypeError(f"{function.__name__} is compiled, so it takes no keyword arguments")
         words: list[Any] = []
         description = flatten(arguments, words)
-        if description not in versions:
+        if not (version := versions.get(description)):
             from .loader import load
 
             prototype = ctypes.CFUNCTYPE(ctypes.c_int, *parameter_types(description))
-            versions[description] = prototype(load(function, description))
+            version = versions[description] = prototype(load(function, description))
         result, exception = ctypes.c_int64(), ctypes.c_void_p()
-        status = versions[description](ctypes.byref(result), ctypes.byref(exception), *words)
+        status = version(ctypes.byref(result), ctypes.byref(exception), *words)
         if status not in (RETURNED_VALUE, RETURNED_NONE):
             raise RuntimeError(f"the compiled function {function.__name__} raised an exception")
         return result.value

@@ -5,6 +5,7 @@ are written. The rest are the machine words of its own arguments, with tuples an
 """
 
 import ctypes
+import functools
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 
 RETURNED_VALUE, RETURNED_NONE = 0, -2  # the statuses of success
 ARRAY_FIELDS = "meminfo", "parent", "nitems", "itemsize", "data", "shape", "strides"
+_PLAIN = {int: ("int64",), float: ("float32",)}  # the commonest arguments, spared the tests
 
 
 class Fixed(int):
@@ -29,11 +31,14 @@ class Named(NamedTuple):
 
 def flatten(value: Any, words: list[Any]) -> Hashable:
     """Append the machine words of an argument, and return a description of its type."""
+    if plain := _PLAIN.get(type(value)):
+        words.append(value)
+        return plain
     if isinstance(value, np.ndarray):
         if not (value.flags.c_contiguous and value.dtype.isnative):
             raise TypeError("compiled code takes C-contiguous arrays in the machine's byte order")
         words += 0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides
-        return "array", value.dtype.str, value.ndim
+        return "array", _code(value.dtype), value.ndim
     if isinstance(value, tuple):
         return "tuple", type(value), tuple([flatten(item, words) for item in value])
     if callable(value):  # it is compiled in, so its word is never read
@@ -47,6 +52,11 @@ def flatten(value: Any, words: list[Any]) -> Hashable:
         return ("float32",)
     words.append(int(value))
     return ("fixed", int(value)) if isinstance(value, Fixed) else ("int64",)
+
+
+@functools.cache
+def _code(dtype: np.dtype[Any]) -> str:
+    return dtype.str
 
 
 def parameter_types(description: Any) -> list[Any]:

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ...filtering.window import VALUES
 from ...image.spaces import ABSENT
-from ...runtime.arrays import Array
+from ...runtime.arrays import Array, Box, Ints
 from ...runtime.jit import compiled, inlined, lanes
 from ...runtime.jit.lanes import Vector, f32, unsigned
 from .labelling import BEHIND, PRESENT
@@ -21,6 +23,16 @@ class Tolerances(NamedTuple):
     # They also lie in one cell of a grid of values, with this many cells to the unit. A chain of
     # links then cannot cross a gradual edge, and on a smooth slope borders follow its contours.
     cells: float
+
+
+def within_cells(box: Box, sides: Ints) -> Array:
+    """For each pixel of a box, the links that cross no line of a grid from the image's origin."""
+    z, y, x = (
+        (np.arange(start, stop) % side > 0) * np.uint8(BEHIND >> axis)
+        for axis, (start, stop, side) in enumerate(zip(*box, sides))
+    )
+    links: Array = (z[:, None] | y | PRESENT)[..., None] | x
+    return links
 
 
 @compiled

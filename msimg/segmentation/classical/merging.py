@@ -33,6 +33,7 @@ class Rule(NamedTuple):
     joins: tuple[float, ...] = ()  # a round for each: regions join when their means are this close
     cell: float = math.inf  # in hr; modes in different cells of values this wide never link
     blend: float | None = None  # in hr; a pixel this far up an edge's slope joins one side
+    grid: Ints | None = None  # the sides of a grid of pixels whose lines no link crosses
 
 
 FILTER_SHARE = 0.7  # of an image's progress
@@ -71,6 +72,8 @@ def mode_regions(
             pulls = np.empty(modes.shape[1:], np.float32)
             linking.find_blends(modes, width, rule.blend, pulls, channels)
             linking.link_blends(pulls, links)
+        if rule.grid:
+            links &= linking.within_cells(around, rule.grid)
         if around == box:
             return links, modes[VALUES:]
         inner = box.within(around)

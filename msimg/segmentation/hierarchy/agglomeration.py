@@ -11,6 +11,7 @@ from . import border_index
 from .border_index import NONE, BorderIndex
 from .border_sums import DIRECTED, LENGTH
 from .evidence import PERIMETER, SIZE, Evidence
+from .levels import BARRED
 from .starts import Cost
 
 
@@ -30,6 +31,7 @@ class Scoring(NamedTuple):
     growth: float
     scored_size: Array  # each region's size when that was last done
     stale: Array  # the borders that wait to be scored
+    max_size: float
 
 
 def no_merges(regions: int) -> Merges:
@@ -37,9 +39,9 @@ def no_merges(regions: int) -> Merges:
     return Merges(parent, height, np.empty(regions, np.int32))
 
 
-def first_scoring(evidence: Evidence, growth: float) -> Scoring:
+def first_scoring(evidence: Evidence, growth: float, max_size: float) -> Scoring:
     stale = np.arange(len(evidence.pairs), dtype=np.int32)
-    return Scoring(growth, np.zeros(len(evidence.regions), np.float32), stale)
+    return Scoring(growth, np.zeros(len(evidence.regions), np.float32), stale, np.float64(max_size))
 
 
 @compiled
@@ -67,6 +69,10 @@ def agglomerate(
 
         border, height = border_index.cheapest(index)
         parent, child = unsigned(pairs[border, 0]), unsigned(pairs[border, 1])
+        if height < BARRED and regions[parent, SIZE] + regions[child, SIZE] > scoring.max_size:
+            border_index.set_cost(index, border, f32(BARRED), remaining)
+            stale = 0
+            continue
         if regions[parent, SIZE] < regions[child, SIZE]:
             parent, child = child, parent
         height = max(height, merges.height[parent], merges.height[child])

@@ -22,6 +22,14 @@ class Faces(NamedTuple):
     columns: int
 
 
+@inlined
+def _add_nothing(border: Array, pixel: Ints, axis: int, sign: int, source: int) -> None:
+    pass
+
+
+LENGTHS_ALONE = Faces(_add_nothing, 0, LENGTH + 1)
+
+
 class PairTable(NamedTuple):
     """Rows of sums, found by their pair of labels."""
 

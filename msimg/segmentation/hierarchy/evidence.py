@@ -8,7 +8,7 @@ import numpy as np
 from ...runtime.arrays import Array
 from ...runtime.workspace import Handle, Workspace
 from ..partition import Partition, Tile
-from .border_sums import LENGTH, ONE, Faces, PairTable, sum_borders
+from .border_sums import LENGTH, LENGTHS_ALONE, ONE, Faces, PairTable, sum_borders
 
 SIZE, PERIMETER = 0, 1  # the first of a region's columns. All columns add up when regions merge
 
@@ -39,14 +39,32 @@ def gather(partition: Partition, sum_tile: SumTile, dtype: Any, directed: int) -
     tables, keys, parts = zip(*partition.map(add_up))
     labels = [tile.labels for tile in partition.tiles]
     regions = _totals(labels, tables, partition.count + 1, dtype, workspace)
+    pairs, borders = _whole_borders(keys, parts, workspace)
+    regions[:, PERIMETER] = np.bincount(pairs.ravel(), borders[:, LENGTH].repeat(2), len(regions))
+    return Evidence(regions, pairs, borders, directed)
+
+
+def border_lengths(partition: Partition) -> tuple[Array, Array]:
+    """Each pair of touching labels, in order, and the number of faces between them."""
+
+    def add_up(tile: Tile) -> tuple[Array, Handle[Array]]:
+        keys, borders = _borders(tile, tile.rows.get(), LENGTHS_ALONE)
+        return keys, partition.workspace.keep(borders)
+
+    keys, parts = zip(*partition.map(add_up))
+    pairs, borders = _whole_borders(keys, parts, partition.workspace)
+    return pairs, borders[:, LENGTH].astype(np.int64)
+
+
+def _whole_borders(
+    keys: Sequence[Array], parts: Sequence[Handle[Array]], workspace: Workspace
+) -> tuple[Array, Array]:
     names = np.concatenate(keys)
     names.sort()
     names = names[np.diff(names, prepend=-1) > 0]
     numbers = [np.searchsorted(names, part) for part in keys]
-    borders = _totals(numbers, parts, len(names), np.float32, workspace)
     pairs = np.stack([names >> 32, names & 0xFFFF_FFFF], axis=1).astype(np.int32)
-    regions[:, PERIMETER] = np.bincount(pairs.ravel(), borders[:, LENGTH].repeat(2), len(regions))
-    return Evidence(regions, pairs, borders, directed)
+    return pairs, _totals(numbers, parts, len(names), np.float32, workspace)
 
 
 def _borders(tile: Tile, rows: Array, faces: Faces) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The tree of merges above the starting regions, and its cuts."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...runtime.disjoint_sets import components
 from . import agglomeration
 from .border_index import empty_index
 from .evidence import Evidence
-from .levels import HEIGHTS
+from .levels import BARRED, HEIGHTS
 from .starts import Cost
 
 GROWTH = 1.1  # chosen: see `agglomeration.Scoring`
@@ -24,11 +25,13 @@ class Hierarchy:
     heights: Array
 
     @classmethod
-    def build(cls, evidence: Evidence, cost: Cost, growth: float = GROWTH) -> "Hierarchy":
+    def build(
+        cls, evidence: Evidence, cost: Cost, max_size: int | None = None, growth: float = GROWTH
+    ) -> "Hierarchy":
         """Overwrites the evidence."""
         count = len(evidence.regions)
         index = empty_index(count, len(evidence.pairs))
-        scoring = agglomeration.first_scoring(evidence, growth)
+        scoring = agglomeration.first_scoring(evidence, growth, max_size or math.inf)
         merges = agglomeration.no_merges(count)
         merged = agglomeration.agglomerate(evidence, cost, index, scoring, merges)
         children = merges.children[:merged]
@@ -45,7 +48,10 @@ class Hierarchy:
         return int(np.searchsorted(self.strengths, 1 - detail))
 
     def merges_for(self, segments: int) -> int:
-        return min(max(len(self.parent) - 1 - segments, 0), len(self.children))
+        return min(max(len(self.parent) - 1 - segments, 0), self.merges_below(BARRED))
+
+    def merges_below(self, height: float) -> int:
+        return int(np.searchsorted(self.heights, height))
 
     def cut(self, merges: int) -> Array:
         """Each starting region's label after this many merges."""
@@ -54,7 +60,7 @@ class Hierarchy:
         return labels
 
     def joining(self, pairs: Array) -> Array:
-        """The merge that brings each pair of adjacent starting regions together."""
+        """The merge that brings each pair of starting regions together. There must be one."""
         when = np.full(len(self.parent), len(self.children), np.int32)
         when[self.children] = np.arange(len(self.children))
         children = np.empty(len(pairs), np.int32)

@@ -24,6 +24,7 @@ from ...classical.merging import Rule, mode_regions
 from ...classical.rounds import Smallness
 from ...partition import Partition, Tile
 from ..border_sums import Faces
+from ..compact.splitting import within_max_size
 from ..evidence import Evidence, gather
 from ..starts import Cost, Start, loosened
 from . import sums
@@ -60,18 +61,15 @@ def start(
     usual_hs = max(VOLUME_HS, SLICES * max(image.relative_spacing)) if image.volume else FLAT_HS
     hs = float(options.hs or rounded(usual_hs * narrowed))
     hr = float(options.hr or rounded(features.hr * narrowed))
-    min_size = options.min_size
-    if min_size is None:
-        min_size = 1 if features.noise_free else USUAL_MIN_SIZE
-    options = affordable(replace(options, min_size=min_size), hs)
+    options = affordable(options.with_min_size(1 if features.noise_free else USUAL_MIN_SIZE), hs)
     settings = FilterSettings(options, hs, hr, replace(space, unit=hr))
 
     filtered = features.image if space.name == "noise" else image
     quick = replace(loosened(options), fast=options.fast or hs > WIDEST_EXACT)
     rule = RULE._replace(blend=BLEND) if features.reach else RULE
-    regions = mode_regions(
-        filtered, replace(settings, options=quick), rule, Smallness(min_size), workspace
-    )
+    smallest = Smallness(options.min_size or 0)
+    regions = mode_regions(filtered, replace(settings, options=quick), rule, smallest, workspace)
+    regions = within_max_size(regions, image, options)
 
     evidence = _evidence(regions, features)
     texture = Texture() if features.noise_free else texture_of(evidence, features.noise)

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from ....image.convolution import RUN, convolve
 from ....image.masked import MaskedImage
 from ....image.spaces import ABSENT, RangeSpace
 from ....runtime.arrays import Array, Box
@@ -29,7 +30,7 @@ class PaddedBlock:
         )
         self.block, width = block, self.box.shape[2]
         self.steps = 0, width, 1
-        self.length = (self.box.size // stencils.RUN + 2) * stencils.RUN
+        self.length = (self.box.size // RUN + 2) * RUN
         known = block.grown(margin, image.shape)
         features = space.planes(*image.read(known))[..., : known.shape[2]]
         present = features[0] < ABSENT / 2
@@ -85,7 +86,7 @@ class PaddedBlock:
             result = np.empty_like(planes)
             reach = len(taps) // 2 * step
             result[:, :reach] = result[:, self.length - reach :] = 0
-            stencils.convolve(planes, taps, step, result)
+            convolve(planes, taps, step, result)
             planes = result
         return planes
 

@@ -6,9 +6,9 @@ from ....image.masked import MaskedImage
 from ....image.spaces import RangeSpace, unrolled
 from ....runtime.arrays import Array, Box
 from ....runtime.workspace import Workspace
-from ... import measure
 from ...classical.merging import linked_regions
 from ...classical.rounds import Smallness
+from ...measuring import bands
 from ...partition import Partition
 from . import scaling_loops
 from .scaling_loops import AROUND, Ballot, Cells
@@ -54,7 +54,7 @@ def enlarge(
     min_size: int,
 ) -> Partition:
     """Redraw the small copy's regions at full size. What they cannot explain becomes a new one."""
-    labels, means = regions.labels(), measure.means(regions, small).astype(np.float32)
+    labels, means = regions.labels(), bands.means(regions, small).astype(np.float32)
     tolerance = TOLERANCE + TOLERANCE_PER_NOISE * noise
     oddness = ODDNESS + ODDNESS_PER_NOISE * noise
 

@@ -20,6 +20,7 @@ from ...classical.merging import Rule, mode_regions
 from ...classical.rounds import Smallness
 from ...partition import Partition, Tile
 from ..border_sums import Faces
+from ..compact.splitting import within_max_size
 from ..evidence import Evidence, gather
 from ..starts import Cost, Start, loosened
 from . import sums
@@ -50,8 +51,8 @@ def start(
 ) -> Start:
     space = range_space(statistics, options)
     space = replace(space, chroma=CHROMA[space.name])
-    min_size = SMALL.size if options.min_size is None else options.min_size
-    options, scale = replace(options, min_size=min_size), _scale(statistics, options)
+    options, scale = options.with_min_size(SMALL.size), _scale(statistics, options)
+    min_size = options.min_size or 0
     full = full_view(image, statistics, space)
     small, exposure = small_view(full, statistics, scale.reduction, workspace), full.space.unit
 
@@ -76,6 +77,7 @@ def start(
     # Side by side, since in a small image each has stretches that only one thread can work on.
     stages: list[Callable[[], Any]] = [find_regions, find_cues]
     regions, cues = threads.each(operator.call, stages)
+    regions = within_max_size(regions, image, options)
     summed = small if scale.reduction == 1 else full
     evidence = _evidence(regions, summed, cues, scale.reduction)
     noise = summed.noise * (scale.reduction > 1 and statistics.is_noisy)

@@ -1,13 +1,10 @@
-"""Measurements of the regions in one tile. All are integers, or maxima, so tiles add exactly."""
+"""Sums over the regions in one tile. All are integers, or maxima, so tiles add exactly."""
 
 import math
 
-from ..runtime.arrays import Array, Extent
-from ..runtime.jit import compiled
-from ..runtime.jit.lanes import unsigned
-
-# The columns of `add_geometry`. All but the first are three, for z, y and x.
-AREA, PLACE, FACES, LOWEST, HIGHEST, COLUMNS = 0, 1, 4, 7, 10, 13
+from ...runtime.arrays import Array
+from ...runtime.jit import compiled
+from ...runtime.jit.lanes import unsigned
 
 
 @compiled
@@ -24,7 +21,7 @@ def add_values(rows: Array, pixels: Array, sums: Array, channels: int) -> None:
 
 @compiled
 def count_samples(rows: Array, pixels: Array, counts: Array) -> None:
-    """In each band, those that are not NaN. The next two loops pass over NaN too."""
+    """In each band, those that are not NaN. The next loops pass over NaN too."""
     for z in range(pixels.shape[0]):
         for y in range(pixels.shape[1]):
             for x in range(pixels.shape[2]):
@@ -60,22 +57,14 @@ def add_powers(
 
 
 @compiled
-def add_geometry(rows: Array, labels: Array, extent: Extent, table: Array) -> None:
-    """Area, summed coordinates, exposed faces and extent. LOWEST is negated, so all are maxima."""
-    origin, core, image_shape = extent
-    for z in range(core[0]):
-        for y in range(core[1]):
-            for x in range(core[2]):
-                row = unsigned(rows[z, y, x])
-                table[row, AREA] += 1
-                for axis in range(3):
-                    place = origin[axis] + (z, y, x)[axis]
-                    table[row, PLACE + axis] += place
-                    table[row, LOWEST + axis] = max(table[row, LOWEST + axis], -place)
-                    table[row, HIGHEST + axis] = max(table[row, HIGHEST + axis], place)
-                    table[row, FACES + axis] += (place == 0) + (place == image_shape[axis] - 1)
-                    if place < image_shape[axis] - 1:
-                        other = unsigned(rows[z + (axis == 0), y + (axis == 1), x + (axis == 2)])
-                        if other != row and labels[other] != labels[row]:
-                            table[row, FACES + axis] += 1
-                            table[other, FACES + axis] += 1
+def find_extremes(rows: Array, pixels: Array, extremes: Array) -> None:
+    """Each band's lowest value, negated, and then each band's highest."""
+    bands = pixels.shape[3]
+    for z in range(pixels.shape[0]):
+        for y in range(pixels.shape[1]):
+            for x in range(pixels.shape[2]):
+                row = extremes[unsigned(rows[z, y, x])]
+                for c in range(bands):
+                    value = float(pixels[z, y, x, c])
+                    row[c] = -value if -value > row[c] else row[c]
+                    row[bands + c] = value if value > row[bands + c] else row[bands + c]

@@ -1,0 +1,1 @@
+"""Round objects on a background, each the basin of one mode."""

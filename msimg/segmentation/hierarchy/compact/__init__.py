@@ -1,0 +1,1 @@
+"""Segments of bounded size: superpixels, and the pieces of regions that are too large."""

@@ -1,0 +1,1 @@
+"""What is measured of each segment: its bands, its geometry and its convex hull."""
