@@ -67,6 +67,11 @@ save(
     400,
 )
 
+coins = iio.imread(SAMPLES / "coins.png")
+blobs = msimg.segment(coins, blobs="bright")
+row = [("--superpixels 150", msimg.segment(coffee[20:323, 100:484], superpixels=150).overlay())]
+save("objects.jpg", [[*row, (f"--blobs bright: {blobs.count}", blobs.overlay())]], 384)
+
 
 def drawn(svg, zoom):
     return iio.imread(subprocess.check_output(["rsvg-convert", "-z", str(zoom), svg]), mode="RGB")

@@ -159,23 +159,7 @@ def _absorb(pieces: Array, points: Array, shape: surface.Surface, min_size: int)
     kept = (sizes >= min_size) & (
         np.bincount(pieces, inner) >= np.where(narrow, 2, 1) * CREASE * sizes
     )
-    labels = np.where(kept[pieces] & inner, pieces, -1)
-    sources = np.arange(len(points))  # for each point, one whose tangent plane it continues
-    while len(loose := np.flatnonzero(labels < 0)):
-        around = shape.links[loose]
-        if not (reached := (labels[around] >= 0).any(axis=1)).any():
-            break
-        loose, around = loose[reached], sources[around[reached]]
-        off_plane = ((points[loose, None] - points[around]) * shape.normals[around]).sum(axis=2)
-        off_plane = np.where(labels[around] >= 0, np.abs(off_plane), np.inf)
-        # The worse fits wait, since a surface that suits them may be about to reach them.
-        fits = off_plane.min(axis=1)
-        close = fits <= np.maximum(NOISES * shape.noise, LEAST_STEP * shape.radii[loose])
-        if not close.any():
-            break
-        now = np.flatnonzero(fits <= np.median(fits[close]))
-        sources[loose[now]] = around[now, off_plane[now].argmin(axis=1)]
-        labels[loose[now]] = labels[sources[loose[now]]]
+    labels = _grown(np.where(kept[pieces] & inner, pieces, -1), points, shape)
     # What lies on no surface is an object of its own, such as a pole or a bush, if large enough.
     pairs = _pairs(shape.links)
     objects = _components(pairs[(labels[pairs] < 0).all(axis=1)], len(points))
@@ -183,6 +167,31 @@ def _absorb(pieces: Array, points: Array, shape: surface.Surface, min_size: int)
     labels[large] = len(sizes) + objects[large]
     if (left := labels < 0).any() and not left.all():
         labels[left] = labels[~left][nearest(points[~left], points[left])]
+    return labels
+
+
+def _grown(labels: Array, points: Array, shape: surface.Surface) -> Array:
+    """Give each point of label -1 to a neighbouring surface, if it continues a tangent plane."""
+    from scipy.sparse import csr_array
+
+    pairs, count = _pairs(shape.links), len(points)
+    linked_from = csr_array((np.ones(len(pairs), bool), pairs.T[::-1]), (count, count))
+    sources = np.arange(count)  # for each point, the one whose tangent plane it continues
+    loose = np.flatnonzero(labels < 0)
+    while len(loose):
+        around = sources[shape.links[loose]]
+        off_plane = ((points[loose, None] - points[around]) * shape.normals[around]).sum(axis=2)
+        off_plane = np.where(labels[around] >= 0, np.abs(off_plane), np.inf)
+        fits = off_plane.min(axis=1)
+        close = fits <= np.maximum(NOISES * shape.noise, LEAST_STEP * shape.radii[loose])
+        if not close.any():
+            break
+        # The worse fits wait, since a surface that suits them may be about to reach them.
+        now = np.flatnonzero(close & (fits <= np.median(fits[close])))
+        sources[loose[now]] = around[now, off_plane[now].argmin(axis=1)]
+        labels[loose[now]] = labels[sources[loose[now]]]
+        loose = np.union1d(loose[close], linked_from[loose[now]].indices)
+        loose = loose[labels[loose] < 0]
     return labels
 
 

@@ -101,3 +101,33 @@ def test_damaged_meshes_are_refused(encoding):
     for content, suffix in (whole[:900], ".ply"), (b"hello", ".ply"), (b"hello", ".obj"):
         with pytest.raises(MsimgError, match=suffix[1:].upper()):
             read_mesh(content, suffix)
+
+
+def town(extent):
+    """Sloping ground seen from above, with a flat roof 4 m up in every square of 40 m."""
+    rng = np.random.default_rng(0)
+    places = rng.uniform(0, extent, (extent**2, 2))
+    roofs = (np.abs(places % 40 - 20) < 8).all(axis=1)
+    heights = places[:, 0] / 20 + 4 * roofs + rng.normal(0, 0.04, len(roofs))
+    return np.c_[places, heights], roofs
+
+
+@pytest.mark.parametrize("extent", [40, 160])
+def test_roofs_are_apart_from_the_ground_whatever_the_extent(extent):
+    points, roofs = town(extent)
+    scan = cluster_scan(points + [5e5, 5e6, 0])
+    assert scan.count == 1 + (extent // 40) ** 2
+    assert np.mean((scan.labels > 0) == roofs) > 0.995
+
+
+def test_modes_give_each_surfaces_plane(run):
+    points, roofs = town(40)
+    np.savetxt("town.xyz", points)
+    run("cluster", "town.xyz", "--modes")
+    ground, roof = np.genfromtxt("town_modes.csv", delimiter=",", names=True)
+    assert roof["points"] == roofs.sum()
+    assert list(roof[["normal_x", "normal_y", "normal_z"]]) == pytest.approx(
+        [-0.05, 0, 1], abs=0.003
+    )
+    assert [ground["offset"], roof["offset"]] == pytest.approx([0, 4], abs=0.05)
+    assert roof["rms_distance"] == pytest.approx(0.04, rel=0.15)

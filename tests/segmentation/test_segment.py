@@ -99,7 +99,7 @@ def test_levels_nest_and_a_cut_equals_a_new_run():
         assert naive.agreement(coarser.labels, finer.labels) == 1
     assert np.array_equal(levels[1].labels, msimg.segment(photo, detail="coarse").labels)
     assert np.array_equal(levels[3].labels, result.labels)
-    with pytest.raises(msimg.OptionError, match="textbook"):
+    with pytest.raises(msimg.OptionError, match="only the hierarchy"):
         msimg.segment(photo, hr=8).cut(detail="fine")
 
 

@@ -1,4 +1,4 @@
-"""How deep inside the foreground each pixel lies, once its holes are filled."""
+"""The foreground's holes, and how deep inside it each pixel lies."""
 
 import numpy as np
 

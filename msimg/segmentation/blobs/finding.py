@@ -26,8 +26,8 @@ BRIGHTNESS_WEIGHT, BLUR = 0.5, 0.22  # of the density, beside the depth
 LARGEST_HOLE = 0.5
 SMALLEST, SMALLEST_PART = 0.22, 0.11  # blob; one that touches another
 LEAST_SLOPE = 0.3  # of a blob's rim, in heights; what slopes less is haze or uneven light
-FAINT, LEAST_ROUNDNESS = 0.4, 0.85  # under this share of the usual height, a blob must be so round
-FRAME_WEIGHT = 1.5  # in that, of a cut by the image's edge, which is straighter than a rim
+FAINT, LEAST_ROUNDNESS = 0.4, 0.78  # under this share of the usual height, a blob must be so round
+FRAME_WEIGHT = 2  # in that, of a cut by the image's edge, which is straighter than a rim
 MOST_FRAMES = 8  # from which the radius is estimated
 
 
@@ -68,7 +68,8 @@ def _labelled(brightness: Brightness, radii: Array, min_size: int | None) -> tup
     inside = without_holes(foreground.inside, LARGEST_HOLE * math.pi * radii[1] * radii[2])
     if brightness.valid is not None:
         inside &= brightness.valid
-    density = _density(inside, foreground.shares, radii)
+    # With its holes, since those between packed blobs are all that parts them.
+    density = _density(foreground.inside & inside, foreground.shares, radii)
     landscape = Landscape(inside, density, foreground.heights, tuple(radii.tolist()))
     limits = VOLUME if radii[0] else FLAT
     modes, basins, table = basins_of(landscape, limits.least_dip, _size(SMALLEST_PART, radii))

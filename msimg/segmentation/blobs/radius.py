@@ -19,6 +19,7 @@ from .fields import blurred, ordered_sample
 FIRST_SCALE, STEPS = 1.2, 2  # a deviation in pixels; scales in each octave
 RADIUS_PER_SCALE = 1.65
 SMALL_FIRST = 1.05  # this power of the scale is taken off, so that a clump is not taken for a blob
+VALLEY, LEAST_PEAK = 0.85, 0.2  # in the height of a peak of the energy; in that of the highest
 SIGNIFICANT = 1.4  # a curvature that noise of deviation 1 does not reach, at a scale of 1
 # Bright values are cut at this quantile of those that are clear of the noise, or at so many of its
 # deviations if that is higher.
@@ -34,10 +35,20 @@ def usual_radius(frames: Iterable[Brightness], spacing: tuple[float, ...]) -> fl
     peaks = np.flatnonzero((rises[:-1] > 0) & (rises[1:] <= 0))
     if not len(peaks):
         return None
-    best = peaks[energies[peaks].argmax()]
+    best = _blobs_peak(energies, peaks)
     before, after = rises[best : best + 2].clip(-10, 10)
     level = best + (before + after) / (before - after) / 2 * (best > 0)
     return float(RADIUS_PER_SCALE * FIRST_SCALE * 2 ** (level / STEPS))
+
+
+def _blobs_peak(energies: Array, peaks: Array) -> int:
+    """The highest, unless one at a smaller scale stands clear. The highest is then their clumps'."""
+    highest = peaks[energies[peaks].argmax()]
+    for peak in peaks[peaks < highest]:
+        clear = energies[peak:highest].min() < VALLEY * energies[peak]
+        if clear and energies[peak] > LEAST_PEAK * energies[highest]:
+            return int(peak)
+    return int(highest)
 
 
 def _energies(frame: Brightness, spacing: tuple[float, ...]) -> Iterator[float]:
@@ -78,7 +89,7 @@ def _with_room(values: Array) -> Array:
 
 @compiled
 def _add_curvatures(values: Array, gains: tuple[float, ...], least: float, total: Array) -> None:
-    """The cubes of the lesser principal curvature, as far as it passes `least`."""
+    """The cubes of the lesser principal curvature, where it passes `least`."""
     depth, height, width = values.shape
     down, across = gains
     for row in range(depth * height):
@@ -92,7 +103,7 @@ def _add_curvatures(values: Array, gains: tuple[float, ...], least: float, total
             rising = lanes.load(values, at - width + 1) + lanes.load(values, at + width - 1)
             yy, xx = yy * (down * down / f32(2)), xx * (across * across / f32(2))
             xy = (falling - rising) * (down * across / f32(4))
-            curvature = yy + xx - lanes.sqrt((yy - xx) * (yy - xx) + xy * xy) - least
-            within = (lanes.lane_numbers() < f32(width - 1 - x)) & (f32(0) < curvature)
+            curvature = yy + xx - lanes.sqrt((yy - xx) * (yy - xx) + xy * xy)
+            within = (lanes.lane_numbers() < f32(width - 1 - x)) & (least < curvature)
             cubes = lanes.add_where(within, curvature * curvature, curvature, cubes)
         total[0] += lanes.total(cubes)
