@@ -48,6 +48,11 @@ def test_a_line_and_a_dot_have_a_finite_elongation():
     assert msimg.segment(image).table()["elongation"][1:] == pytest.approx([20, 1], rel=0.01)
 
 
+def test_extremes_of_a_boolean_image():
+    table = msimg.segment(five_labels() == 4).table()
+    assert table["min_1"].tolist() == table["max_1"].tolist() == [0, 1]
+
+
 def test_another_image_is_measured_without_its_gaps():
     other = np.random.default_rng(0).normal(size=(2, 64, 96))
     other[1, :, :30] = np.nan

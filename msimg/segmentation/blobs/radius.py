@@ -42,7 +42,7 @@ def usual_radius(frames: Iterable[Brightness], spacing: tuple[float, ...]) -> fl
 
 
 def _blobs_peak(energies: Array, peaks: Array) -> int:
-    """The highest, unless one at a smaller scale stands clear. The highest is then their clumps'."""
+    """The highest, unless one at a smaller scale stands clear. The highest is then a clump's."""
     highest = peaks[energies[peaks].argmax()]
     for peak in peaks[peaks < highest]:
         clear = energies[peak:highest].min() < VALLEY * energies[peak]

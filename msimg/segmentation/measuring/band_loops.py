@@ -65,6 +65,6 @@ def find_extremes(rows: Array, pixels: Array, extremes: Array) -> None:
             for x in range(pixels.shape[2]):
                 row = extremes[unsigned(rows[z, y, x])]
                 for c in range(bands):
-                    value = float(pixels[z, y, x, c])
+                    value = pixels[z, y, x, c] * 1.0
                     row[c] = -value if -value > row[c] else row[c]
                     row[bands + c] = value if value > row[bands + c] else row[bands + c]
