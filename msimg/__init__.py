@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError, MsimgError, OptionError
 
 if TYPE_CHECKING:
-    from .api.files import edge_files, filter_files, segment_files
+    from .api.cutout import cutout
+    from .api.files import cutout_files, edge_files, filter_files, segment_files
     from .api.filter import filter
     from .api.segment import Segmentation, edge, segment
     from .batch.runner import Report
@@ -21,6 +22,8 @@ __all__ = [
     "Report",
     "Segmentation",
     "cluster",
+    "cutout",
+    "cutout_files",
     "edge",
     "edge_files",
     "filter",
@@ -31,10 +34,11 @@ __all__ = [
 
 # Imported on first use, so that `msimg --help` need not load NumPy.
 _HOMES = {
+    "cutout": "api.cutout",
     "filter": "api.filter",
     **dict.fromkeys(["segment", "edge", "Segmentation"], "api.segment"),
     **dict.fromkeys(["cluster", "Clustering"], "clustering"),
-    **dict.fromkeys(["filter_files", "segment_files", "edge_files"], "api.files"),
+    **dict.fromkeys(["filter_files", "segment_files", "edge_files", "cutout_files"], "api.files"),
     "Report": "batch.runner",
 }
 

@@ -2,8 +2,10 @@
 
 import math
 import numbers
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from .errors import OptionError
@@ -15,6 +17,8 @@ KERNEL_ALIASES = {"epanechnikov": "flat", "uniform": "flat"}
 SPACES = "luv", "lab", "noise", "linear", "raw"
 DEVICES = "cpu", "cuda"
 SEEDS = "auto", "all", "cells"
+KEEP, DROP = 1, 2  # in an array of markers
+MODEL = "dinov2"
 BLOBS = "bright", "dark"
 USUAL_MIN_SIZE = 20  # pixels
 USUAL_COMPACTNESS = 10.0
@@ -42,6 +46,7 @@ class Options:
     compactness: float | None = None
     blobs: str | None = None
     radius: float | None = None
+    model: str | None = None  # its name, or a folder with its weights
     classes: int | None = None
     soft: bool = False
     width: float = 1
@@ -60,6 +65,9 @@ class Options:
         check_count("min_size", self.min_size, least=0)
         if self.detail is not None:
             detail_level(self.detail)
+        if self.model is not None:
+            object.__setattr__(self, "model", str(self.model))
+            model_file(self.model)
         self._check_combinations()
 
     def _check_combinations(self) -> None:
@@ -83,7 +91,7 @@ class Options:
         """How segments are made."""
         if self.blobs or self.superpixels:
             return "blobs" if self.blobs else "superpixels"
-        level = self.detail is not None or self.segments is not None or self.soft
+        level = self.detail is not None or self.segments is not None or self.soft or self.model
         bandwidths = self.hs is not None or self.hr is not None
         return "textbook" if bandwidths and not level else "hierarchy"
 
@@ -103,8 +111,19 @@ _EXCLUDED = (
     ("blobs", ("superpixels",), "blobs leave the background out, and superpixels cover it"),
     ("blobs", ("detail", "segments", "soft"), "blobs have no levels"),
     ("blobs", ("hs", "hr", *_OF_THE_WINDOW), "blobs are not filtered, and radius sets their scale"),
+    ("model", ("superpixels", "blobs"), "the model guides only the hierarchy"),
     ("blobs", ("max_size",), "a smaller radius is what parts large blobs"),
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class HintOptions:
+    """Those of `cutout`. Points are (row, column), and a box is its two corners."""
+
+    keep: Any = None
+    drop: Any = None
+    box: Any = None
+    markers: Any = None  # an array, or for files a path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +189,15 @@ def kernel_name(name: str) -> str:
     return KERNEL_ALIASES.get(name, name)
 
 
+def model_file(model: str) -> Path | None:
+    """The weights in a folder that the user names, or None for the model's own name."""
+    if model == MODEL:
+        return None
+    if not (path := Path(model, "model.safetensors")).is_file():
+        raise OptionError(f"model must be {MODEL}, or a folder with its {path.name}, not {model!r}")
+    return path
+
+
 def detail_level(detail: str | float) -> float:
     """A named or numbered level, as a number from 0 to 1."""
     level = DETAILS.get(detail) if isinstance(detail, str) else detail
@@ -207,15 +235,17 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
         raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
-def flags(settings: dict[str, Any]) -> str:
-    """The flags that reproduce a run with these settings."""
+def flags(settings: dict[str, Any], any_name: bool = False) -> str:
+    """The flags that reproduce a run with these settings: those of `Options`, or any."""
     defaults, words = {field.name: field.default for field in fields(Options)}, []
     for name, value in settings.items():
-        if value is None or value == defaults.get(name, value):
+        if value is None or value == defaults.get(name, None if any_name else value):
             continue
         words.append(f"--{name.replace('_', '-')}")
         if value is not True:
-            words.append(f"{value:.12g}" if isinstance(value, float) else str(value))
+            items = value if isinstance(value, tuple | list) else [value]
+            texts = (f"{item:.12g}" if isinstance(item, float) else str(item) for item in items)
+            words.append(shlex.quote(",".join(texts)))
     return " ".join(words)
 
 

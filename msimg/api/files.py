@@ -7,11 +7,13 @@ from typing import Any, TypeAlias, Unpack
 
 from ..batch.plan import OutputOptions, plan
 from ..batch.runner import Report, RunOptions, run
+from ..batch.task import Task
 from ..batch.tasks.images import image_task
 from ..errors import MsimgError
 from ..files.reading import ReadOptions
 from ..options import Options, take
 from .keywords import (
+    CutoutFileKeywords,
     EdgeFileKeywords,
     FilterFileKeywords,
     Place,
@@ -31,7 +33,7 @@ def filter_files(
 
     Returns a report for each input. If any fails, the rest are finished and MsimgError is raised.
     """
-    return _process("filter", inputs, {**keywords, "output": output})
+    return _process(image_task("filter", keywords), inputs, {**keywords, "output": output})
 
 
 @defaults_from(*_with_defaults)
@@ -39,7 +41,7 @@ def segment_files(
     inputs: Inputs, output: Place | None = None, **keywords: Unpack[SegmentFileKeywords]
 ) -> list[Report]:
     """Do what `msimg segment` does. See `filter_files`."""
-    return _process("segment", inputs, {**keywords, "output": output})
+    return _process(image_task("segment", keywords), inputs, {**keywords, "output": output})
 
 
 @defaults_from(*_with_defaults)
@@ -47,11 +49,21 @@ def edge_files(
     inputs: Inputs, output: Place | None = None, **keywords: Unpack[EdgeFileKeywords]
 ) -> list[Report]:
     """Do what `msimg edge` does. See `filter_files`."""
-    return _process("edge", inputs, {**keywords, "output": output})
+    return _process(image_task("edge", keywords), inputs, {**keywords, "output": output})
 
 
-def _process(command: str, inputs: Inputs, keywords: Mapping[str, Any]) -> list[Report]:
-    task, run_options = image_task(command, keywords), take(RunOptions, keywords)
+@defaults_from(*_with_defaults)
+def cutout_files(
+    inputs: Inputs, output: Place | None = None, **keywords: Unpack[CutoutFileKeywords]
+) -> list[Report]:
+    """Do what `msimg cutout` does, with points as (row, column). See `filter_files`."""
+    from ..batch.tasks.cutout import cutout_task  # which loads SciPy
+
+    return _process(cutout_task(keywords), inputs, {**keywords, "output": output})
+
+
+def _process(task: Task, inputs: Inputs, keywords: Mapping[str, Any]) -> list[Report]:
+    run_options = take(RunOptions, keywords)
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     jobs, _ = plan(task, list(map(Path, paths)), take(OutputOptions, keywords))
     reports = run(task, jobs, run_options)

@@ -31,6 +31,7 @@ class SegmentKeywords(FilterKeywords, total=False):
     compactness: float | None
     blobs: str | None
     radius: float | None
+    model: Place | None
     min_size: int | None
     max_size: int | None
 
@@ -49,17 +50,11 @@ class _ArrayKeywords(TypedDict, total=False):
     jobs: int | None
 
 
-class _FileKeywords(TypedDict, total=False):
+class _BatchKeywords(TypedDict, total=False):
     mask: Place | None
     bands: Sequence[int] | None
     axes: str | None
-    spacing: Sequence[float] | None
     nodata: float | None
-    per_slice: bool
-    memory: str | int | None
-    tile: int | None
-    scratch: Place | None
-    scheduler: str | None
     recursive: bool
     format: str | None
     suffix: str | None
@@ -67,6 +62,29 @@ class _FileKeywords(TypedDict, total=False):
     resume: bool
     dry_run: bool
     jobs: int | None
+
+
+class _FileKeywords(_BatchKeywords, total=False):
+    spacing: Sequence[float] | None
+    per_slice: bool
+    memory: str | int | None
+    tile: int | None
+    scratch: Place | None
+    scheduler: str | None
+
+
+class _CutoutKeywords(TypedDict, total=False):
+    keep: Any
+    drop: Any
+    box: Any
+    markers: Any
+    model: Place | None
+
+
+class CutoutArrayKeywords(_CutoutKeywords, _ArrayKeywords): ...
+
+
+class CutoutFileKeywords(_CutoutKeywords, _BatchKeywords): ...
 
 
 class FilterArrayKeywords(FilterKeywords, _ArrayKeywords, total=False):

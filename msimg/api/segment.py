@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from ..image.statistics import ImageStatistics
 from ..image.user_arrays import ArrayOptions, Layout, beside, from_array
@@ -17,7 +17,11 @@ from ..runtime.arrays import Array
 from ..runtime.workspace import Workspace
 from ..segmentation.graph import graph
 from ..segmentation.segmented import SegmentedImage, segment_image
+from ..segmentation.selection.hints import hints_of
 from .keywords import EdgeArrayKeywords, Place, SegmentArrayKeywords, defaults_from
+
+if TYPE_CHECKING:
+    from ..segmentation.selection.selector import Selector
 
 
 class Segmentation:
@@ -95,6 +99,30 @@ class Segmentation:
         with threads.budget(self._jobs):
             return graph(self._segmented, self._statistics)
 
+    def select(
+        self, *, keep: Any = None, drop: Any = None, box: Any = None, markers: Any = None
+    ) -> Array:
+        """A boolean mask of one object: with no hints, the main subject. Later calls are quick.
+
+        Parameters
+        ----------
+        keep, drop : sequences of (row, column), or in a volume (slice, row, column)
+            Pixels that are on the object, and that are not.
+        box : (top, left, bottom, right), or six numbers in a volume
+            The object lies within it. Its far sides are left out, as in slicing.
+        markers : array of the image's shape, without channels
+            1 to keep, 2 to drop, and 0 elsewhere.
+        """
+        hints = hints_of(self._segmented.image, keep, drop, box, markers)
+        with threads.budget(self._jobs):
+            return self._layout.plane(self._selector.select(hints))
+
+    @functools.cached_property
+    def _selector(self) -> "Selector":
+        from ..segmentation.selection.selector import Selector  # which loads SciPy
+
+        return Selector(self._segmented, self._statistics)
+
     def save(self, path: Place, emit: str | None = None) -> None:
         """Write one kind of output, such as "labels" or "edges", in the format of the suffix.
 
@@ -127,6 +155,8 @@ def segment(image: Any, **keywords: Unpack[SegmentArrayKeywords]) -> Segmentatio
         Give each round object a label, and the background 0.
     radius : float, optional
         The blobs' usual radius in pixels. By default it is estimated.
+    model : "dinov2" or a folder, optional
+        For photos, weigh a pretrained network's features too. It needs the `model` extra.
     measure : array, optional
         Another image of the same size, whose bands `table()` then has too.
     classes : int, optional

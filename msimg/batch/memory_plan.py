@@ -18,7 +18,7 @@ from .task import Resources
 # Estimates, in bytes.
 PROCESS = 200_000_000  # before any work
 SEGMENTS = 28  # for each pixel of a whole image, in memory or in scratch files
-BLOBS = 48  # the same, for finding blobs
+UNTILED: dict[str | None, int] = {"blobs": 48, "cut-outs": 40}  # the same, for what needs it whole
 FEATURE = 4  # for each of its channels in the noise space
 TILE_PIXEL, TILE_BAND = 110, 16  # for each pixel of a tile in progress, and each of its bands
 SMALLEST_TILE, LARGEST_TILE = 1 << 16, 1 << 20  # pixels
@@ -26,26 +26,26 @@ SMALLEST_TILE, LARGEST_TILE = 1 << 16, 1 << 20  # pixels
 
 class MemoryPlan:
     def __init__(
-        self, source: Source, targets: dict[str, Path], rule: str | None, resources: Resources
+        self, source: Source, targets: dict[str, Path], method: str | None, resources: Resources
     ) -> None:
-        """`rule` is that of the segments, if there are any."""
+        """`method` is that of the segments, if there are any."""
         self.resources, self.folder = resources, next(iter(targets.values())).parent
         memory, pixels = resources.memory, math.prod(source.shape[:4])
         per_pixel = TILE_PIXEL + TILE_BAND * source.shape[4]
         features = FEATURE * min(source.shape[4], MOST_COMPONENTS + 1)
-        work = BLOBS if rule == "blobs" else features + SEGMENTS * bool(rule)
+        work = UNTILED.get(method, features + SEGMENTS * bool(method))
         self.scratch = 4 * source.nbytes + pixels * work
         self.needed = self.scratch + min(pixels, threads.count() * LARGEST_TILE) * per_pixel
         self.tiled = bool(resources.tile or (resources.client and resources.alone))
-        self.tiled &= rule != "blobs"  # which one worker finds
+        self.tiled &= method not in UNTILED  # which is left to one worker
         self.tiled |= not memory.holds(PROCESS + self.needed)
         if not self.tiled:
             return
-        if rule == "blobs":
+        if method in UNTILED:
             raise InputError(
-                f"blobs are not found in tiles, and {source.size_in_words} need "
+                f"{method} are not found in tiles, and {source.size_in_words} need "
                 f"{in_words(PROCESS + self.needed)} of memory, but the limit is "
-                f"{in_words(memory.limit)}: crop the image or raise --memory"
+                f"{in_words(memory.limit)}: crop the image, or allow more"
             )
         _check_whole_copies(source, targets, resources)
         # Half of the memory is for tiles in progress, and half for the tables of the whole image.

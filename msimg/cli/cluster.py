@@ -70,7 +70,7 @@ _reading = group(
         default=ClusterOptions.min_size,
         metavar="N",
     ),
-    option("--axes", "An image's axes, if its file does not say: YX, ZYX, YXC...", metavar="AXES"),
+    options.axes,
     options.mask,
     options.nodata,
     options.bands,

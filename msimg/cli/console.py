@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import sys
 import threading
 import time
@@ -32,6 +33,8 @@ class Console(logging.Handler):
 
     def __enter__(self) -> "Console":
         warnings.simplefilter("ignore")
+        if self.quiet:
+            os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
         logging.lastResort = logging.NullHandler()
         logging.getLogger("msimg").setLevel(logging.INFO)
         logging.getLogger("msimg").addHandler(self)

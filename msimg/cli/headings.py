@@ -4,8 +4,8 @@ import click
 
 # Each heading's options, in order. Those that no heading names come last.
 HEADINGS = {
-    "Everyday": "output emit detail segments classes denoise soft width invert bandwidth columns "
-    "modes plot recursive",
+    "Everyday": "output keep drop box markers emit detail segments classes model denoise soft "
+    "width invert bandwidth columns modes plot recursive",
     "Superpixels and blobs": "superpixels compactness blobs radius",
     "Sizes": "min_size max_size",
     "Mean shift": "hs hr adaptive join weights bandwidth_from kernel kernel_from space fast seeds "

@@ -14,6 +14,7 @@ COMMANDS = {
     "filter": "images",
     "segment": "images",
     "edge": "images",
+    "cutout": "cutout",
     "cluster": "cluster",
     "tune": "tune",
 }
@@ -60,6 +61,7 @@ def cli() -> None:
       msimg segment photo.png          writes photo_segmented.png
       msimg filter photos/ -o smooth/  smooths a folder, keeping edges
       msimg edge photo.png --soft      writes each boundary's strength
+      msimg cutout photo.png           puts the subject on transparency
 
     `msimg COMMAND -h` explains each command.
     """

@@ -11,6 +11,7 @@ from ..options import (
     DEVICES,
     KERNEL_ALIASES,
     KERNELS,
+    MODEL,
     SPACES,
     USUAL_COMPACTNESS,
     USUAL_MIN_SIZE,
@@ -128,7 +129,14 @@ min_size = option(
     type=int,
     metavar="N",
 )
+model = option(
+    "--model",
+    f"For photos, weigh learned features too: {MODEL}, which is downloaded once, or a folder "
+    "with its weights.",
+    metavar="NAME",
+)
 levels = group(
+    model,
     min_size,
     option(
         "--detail",
@@ -174,15 +182,14 @@ bands = option(
     type=Listed(int),
     metavar="B,...",
 )
+axes = option(
+    "--axes", "What a file's axes are, if it does not say: ZYX, TYX, CYX, YXC...", metavar="AXES"
+)
 reading = group(
     mask,
     nodata,
     bands,
-    option(
-        "--axes",
-        "What a file's axes are, if it does not say: ZYX, TYX, CYX, YXC...",
-        metavar="AXES",
-    ),
+    axes,
     option(
         "--spacing",
         "The size of a voxel, in place of the file's.",

@@ -72,7 +72,7 @@ class LoadedFile:
 
 
 @contextlib.contextmanager
-def _naming(role: str, path: Path) -> Iterator[None]:
+def naming(role: str, path: Path) -> Iterator[None]:
     """For errors in a file that goes with the input."""
     try:
         yield
@@ -106,7 +106,7 @@ class Source:
         self.streams = stored.pieces is not None and stored.orientation not in range(2, 9)
         self.measured: Source | None = None
         if options.measure:
-            with _naming(MEASURED, options.measure):
+            with naming(MEASURED, options.measure):
                 self.measured = self._companion(options.measure, options.per_slice)
                 _check_same_place(self.measured.stored.metadata, stored.metadata)
 
@@ -181,7 +181,7 @@ class Source:
     def _measured(self, count: int, workspace: Workspace) -> list[MaskedImage]:
         if not (self.measured and self.options.measure):
             return []
-        with _naming(MEASURED, self.options.measure):
+        with naming(MEASURED, self.options.measure):
             images = self.measured.load(workspace).images
         return [replace(images[i % len(images)], measured_only=True) for i in range(count)]
 
@@ -240,7 +240,7 @@ class Source:
                     replace(own, orientation=self.stored.orientation), ReadOptions()
                 )._arrays(workspace)
         if path := self.options.mask:
-            with _naming("the mask", path):
+            with naming("the mask", path):
                 frames = self._companion(path).load(workspace).original.frames
             yield [frame.pixels for frame in frames]
             if all(frame.valid is not None for frame in frames):

@@ -43,10 +43,12 @@ KINDS = {
     "gpkg": Kind(
         "segment", "_regions", "layers.write_geopackage", ".gpkg", flat=True, measures=True
     ),
+    "html": Kind("segment", "_explore", "explorer.page.write_page", ".html", flat=True, text=True),
     "edges": Kind("edge", "_edges", "rasters.write_edges"),
     "lines": Kind(
         "edge", "_edges", "svg.write_lines", ".svg", flat=True, text=True, in_memory=True
     ),
+    "cutout": Kind("cutout", "_cutout"),
     "contact_sheet": Kind("tune", "_tune"),
     "clusters": Kind("cluster", "_clusters"),
     "palette": Kind("cluster", "_palette", suffix=".csv", text=True),
@@ -62,5 +64,5 @@ def kinds_of(command: str) -> list[str]:
 
 def writer_of(name: str) -> Any:
     """Imported only now, since some writers load heavy libraries."""
-    module, _, function = str(KINDS[name].writer).partition(".")
+    module, _, function = str(KINDS[name].writer).rpartition(".")
     return getattr(importlib.import_module(f".{module}", __package__), function)

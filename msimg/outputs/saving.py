@@ -5,12 +5,13 @@ from pathlib import Path
 from ..errors import InputError, OptionError
 from ..files import formats
 from ..files.raster import Frame, Metadata, Raster
+from ..files.reading import ReadOptions
 from ..options import check_choice
 from ..runtime.arrays import Array
 from ..runtime.atomic import check_whole, replacing
 from ..segmentation.segmented import SegmentedImage
 from .kinds import KINDS, writer_of
-from .segmented_file import SegmentedFile
+from .segmented_file import Command, SegmentedFile
 
 
 def save(segmented: SegmentedImage, alpha: Array | None, path: Path, kind: str | None) -> None:
@@ -30,5 +31,6 @@ def save(segmented: SegmentedImage, alpha: Array | None, path: Path, kind: str |
     frame = Frame(image.pixels, image.valid, alpha, image.pixels)
     original = Raster([frame], "ZYXS"[not image.volume :], visual=image.visual, metadata=metadata)
     with replacing(path.resolve(), path.name) as draft:
-        writer_of(kind)(draft, SegmentedFile([segmented], original))
+        command = Command.of(Path("IMAGE"), segmented.as_options(), ReadOptions())
+        writer_of(kind)(draft, SegmentedFile([segmented], original, command))
         check_whole(draft)

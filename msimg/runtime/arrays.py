@@ -9,6 +9,7 @@ import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Ints: TypeAlias = tuple[int, ...]
+BAND = 1 << 22  # pixels
 
 
 class BlockArray(Protocol):
@@ -92,6 +93,16 @@ class Box(NamedTuple):
         rows = max(pixels // width, 1)
         slices = max(min(depth, math.isqrt(rows)), rows // height, 1)
         return self.split((slices, max(rows // slices, 1), width))
+
+
+def thinned(image: BlockArray, step: int) -> Array:
+    """In memory, the middle pixel of each square of that side. It is read a band at a time."""
+    (_, height, width), parts = image.shape[:3], []
+    y, x = (np.minimum(np.arange(0, n, step) + step // 2, n - 1) for n in (height, width))
+    for rows in np.array_split(y, min(-(-height * width // BAND), len(y))):
+        band = image[:, rows[0] : rows[-1] + 1]
+        parts.append(band.take(rows - rows[0], axis=1).take(x, axis=2))
+    return np.concatenate(parts, axis=1)
 
 
 class Extent(NamedTuple):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ..errors import OptionError
+from ..errors import InputError, OptionError
 from ..filtering.settings import FilterSettings, comparable, range_space, resolve
 from ..image.masked import MaskedImage
 from ..image.statistics import ImageStatistics
@@ -54,6 +54,10 @@ class SegmentedImage:
         settings = replace(self.settings, options=options)
         return replace(self, settings=settings, partition=partition, classes=None)
 
+    def as_options(self) -> Options:
+        """Options that give these settings for any image."""
+        return self.settings.options if self.has_background else self.settings.as_options()
+
     def as_dict(self) -> dict[str, Any]:
         options = self.settings.options
         settings: dict[str, Any] = {"rule": options.rule}
@@ -66,7 +70,10 @@ class SegmentedImage:
         return settings | {name: getattr(options, name) for name in _OWN.get(options.rule, ())}
 
 
-_OWN = {"hierarchy": ("detail", "segments", "soft"), "superpixels": ("superpixels", "compactness")}
+_OWN = {
+    "hierarchy": ("detail", "segments", "soft", "model"),
+    "superpixels": ("superpixels", "compactness"),
+}
 
 
 def segment_frames(
@@ -75,7 +82,7 @@ def segment_frames(
     """All with the same settings."""
     first, *others = statistics.frames
     segmented = segment_image(first, statistics, options, workspace)
-    shared = segmented.settings.options if options.blobs else segmented.settings.as_options()
+    shared = segmented.as_options()
     return [segmented, *(segment_image(image, statistics, shared, workspace) for image in others)]
 
 
@@ -115,8 +122,12 @@ def start(
     image: MaskedImage, statistics: ImageStatistics, options: Options, workspace: Workspace
 ) -> Start:
     """The fitted cost knows flat pictures of the world. All else is judged against its noise."""
+    if options.model:
+        if image.volume or not statistics.is_picture or options.space not in (None, "luv", "lab"):
+            raise InputError("the model knows only flat pictures, so leave --model out for this")
+        options = replace(options, space=options.space or "luv")
     picture = range_space(statistics, options).perceptual and not image.volume
-    if picture and not statistics.is_drawing:
+    if options.model or (picture and not statistics.is_drawing):
         from .hierarchy.photos.start import start
     else:
         from .hierarchy.measurements.start import start

@@ -4,7 +4,8 @@ from scipy import ndimage
 from skimage import measure
 
 import msimg
-from msimg.segmentation.blobs import depth, fields
+from msimg.image import fields
+from msimg.segmentation.blobs import depth
 
 from ..scenes import holes, nuclei, quantise, sample
 

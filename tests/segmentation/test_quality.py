@@ -9,7 +9,6 @@ from msimg.image.statistics import ImageStatistics
 from msimg.image.user_arrays import ArrayOptions, from_array
 from msimg.options import Options
 from msimg.runtime.workspace import Workspace
-from msimg.segmentation.hierarchy.photos import network
 from msimg.segmentation.hierarchy.photos.cost import list_inputs
 from msimg.segmentation.hierarchy.photos.start import start
 from msimg.segmentation.hierarchy.photos.terms import Terms
@@ -93,7 +92,7 @@ def test_the_samples_have_their_reference_numbers_of_segments(detail, expected):
 def test_every_term_varies():
     image, _ = from_array(sample("astronaut"), ArrayOptions())
     _, _, evidence, cost = start(image, ImageStatistics(image), Options(), Workspace())
-    inputs = np.zeros((len(evidence.pairs), network.INPUTS), np.float32)
+    inputs = np.zeros((len(evidence.pairs), len(cost.model.inputs)), np.float32)
     list_inputs(evidence, cost.model, inputs)
     assert [name for name, column in zip(Terms._fields, inputs.T) if column.std() < 0.03] == []
 

@@ -103,11 +103,11 @@ def list_odds(fitted, inputs, odds):
 def test_the_compiled_network_is_the_one_in_its_file():
     image, _ = from_array(sample("chelsea")[60:130, 120:220], ArrayOptions())
     _, _, evidence, cost = start(image, ImageStatistics(image), Options(), Workspace())
-    inputs = np.zeros((len(evidence.pairs), network.INPUTS), np.float32)
+    inputs = np.zeros((len(evidence.pairs), len(cost.model.inputs)), np.float32)
     odds = np.empty(len(inputs), np.float32)
     list_inputs(evidence, cost.model, inputs)
     list_odds(cost.model.network, inputs, odds)
-    fitted = json.loads(network.WEIGHTS.read_text())
+    fitted = json.loads(network.weights_file(0).read_text())
     units = fitted["biases"] + sum(
         np.outer(values - fitted["terms"][name]["mean"], fitted["terms"][name]["weights"])
         for name, values in zip(Terms._fields, inputs.T)

@@ -1,6 +1,6 @@
-"""Fit the photo hierarchy's network to labelled photos, and rewrite its weights.json.
+"""Fit the photo hierarchy's network to labelled photos, and rewrite its weights.
 
-    python -m tests.training.fit_weights FOLDER
+    python -m tests.training.fit_weights FOLDER [MODEL]
 
 Borders are sampled from all levels of each photo's hierarchy, and the network learns the share of
 people who keep their two sides apart and draw a line there. That is repeated, since the network
@@ -8,6 +8,7 @@ decides which borders arise; the first round has none. Last, the constant puts t
 the coarse level.
 """
 
+import functools
 import json
 import sys
 
@@ -18,15 +19,16 @@ from scipy import ndimage, sparse
 from msimg.image.statistics import ImageStatistics
 from msimg.image.user_arrays import ArrayOptions, from_array
 from msimg.options import Options
+from msimg.pretrained.features import LAYERS
 from msimg.runtime import threads
 from msimg.runtime.workspace import Workspace
 from msimg.segmentation.hierarchy.border_sums import LENGTH
 from msimg.segmentation.hierarchy.evidence import PERIMETER, Evidence
 from msimg.segmentation.hierarchy.levels import COARSE
 from msimg.segmentation.hierarchy.photos import cost, network
+from msimg.segmentation.hierarchy.photos.learned import PER_LAYER
 from msimg.segmentation.hierarchy.photos.start import start
 from msimg.segmentation.hierarchy.photos.sums import CUES, NORMAL
-from msimg.segmentation.hierarchy.photos.terms import Terms
 from msimg.segmentation.hierarchy.tree import Hierarchy
 
 from . import descent, labelled
@@ -40,16 +42,16 @@ LEAST_CHANCE = 0.1  # of being sampled
 
 
 class Example:
-    def __init__(self, photo, truths):
+    def __init__(self, model, photo, truths):
         image, _ = from_array(photo, ArrayOptions())
         _, regions, self.evidence, self.cost = start(
-            image, ImageStatistics(image), Options(space="luv"), Workspace()
+            image, ImageStatistics(image), Options(space="luv", model=model), Workspace()
         )
         self.overlaps = [labelled.overlaps(regions.labels(), truth) for truth in truths]
         self.lines = lengths_on_lines(regions.labels()[0, ..., 0], self.evidence.pairs, truths)
 
     def hierarchy(self, fitted):
-        model = self.cost.model._replace(network=network.as_network(fitted, framed=True))
+        model = self.cost.model._replace(network=as_network(fitted, framed=True))
         return Hierarchy.build(self.evidence.copy(), self.cost._replace(model=model))
 
     def samples(self, fitted, seed):
@@ -66,7 +68,7 @@ class Example:
             chance = importance.clip(LEAST_CHANCE)
             chosen = rng.random(len(chance)) < chance
             pairs = evidence.pairs[chosen]
-            inputs = np.zeros((len(pairs), network.INPUTS), np.float32)
+            inputs = np.zeros((len(pairs), len(self.cost.model.inputs)), np.float32)
             cost.list_inputs(
                 evidence._replace(pairs=pairs, borders=evidence.borders[chosen]),
                 self.cost.model,
@@ -77,7 +79,7 @@ class Example:
             apart += SHARE_OF_LINES * importance[chosen] * (drawn - apart)
             rows.append(
                 np.column_stack(
-                    [inputs[:, : network.TERM_COUNT], apart, (importance / chance)[chosen]]
+                    [inputs[:, : len(fitted["terms"])], apart, (importance / chance)[chosen]]
                 )
             )
         return np.concatenate(rows).astype(np.float32)
@@ -124,7 +126,12 @@ def contracted(evidence, labels):
     )
 
 
-def as_fitted(means, hidden, biases, output, constant):
+def as_network(fitted, framed):
+    layers = (len(fitted["terms"]) - network.TERM_COUNT) // PER_LAYER
+    return network.as_network(fitted, framed, layers)
+
+
+def as_fitted(names, means, hidden, biases, output, constant):
     """In the form of weights.json."""
 
     def short(values):
@@ -132,7 +139,7 @@ def as_fitted(means, hidden, biases, output, constant):
 
     terms = {
         name: {"mean": short(mean), "weights": short(row)}
-        for name, mean, row in zip(Terms._fields, means, hidden)
+        for name, mean, row in zip(names, means, hidden)
     }
     return {
         "terms": terms,
@@ -142,9 +149,9 @@ def as_fitted(means, hidden, biases, output, constant):
     }
 
 
-def unfitted():
-    terms, units = network.TERM_COUNT, np.zeros(network.UNITS)
-    return as_fitted(np.zeros(terms), [units] * terms, units, units, -20)
+def unfitted(layers):
+    names, units = network.floors_of(layers), np.zeros(network.UNITS)
+    return as_fitted(names, np.zeros(len(names)), [units] * len(names), units, units, -20)
 
 
 def scores_by_height(examples, fitted, heights):
@@ -178,8 +185,8 @@ def variants(number, photo, truths):
         yield np.asarray(Image.fromarray(photo).resize(size, Image.LANCZOS))[:, ::-1], resized
 
 
-def fit(clean, varied):
-    examples, fitted, rounds = clean + varied, unfitted(), []
+def fit(clean, varied, fitted):
+    examples, rounds = clean + varied, []
     for number in range(ROUNDS):
         seeds = [(number, i) for i in range(len(examples))]
         rounds.append(
@@ -187,14 +194,15 @@ def fit(clean, varied):
         )
         rows = np.concatenate(rounds[1:] or rounds)
         fitted = as_fitted(
-            *descent.fit(rows[:, :-2], rows[:, -2], rows[:, -1], network.UNITS, EPOCHS)
+            fitted["terms"],
+            *descent.fit(rows[:, :-2], rows[:, -2], rows[:, -1], network.UNITS, EPOCHS),
         )
     height, scores = best_height(clean, fitted)
     print("covering, PRI and VI on these photos:", scores.round(4))
     return fitted | {"constant": round(fitted["constant"] + COARSE - height, 4)}
 
 
-def write(fitted):
+def write(path, fitted):
     """With a line for each term."""
     text = (
         json.dumps(fitted)
@@ -202,16 +210,18 @@ def write(fitted):
         .replace("]}}, ", "]}},\n")
         .replace("], ", "],\n")
     )
-    network.WEIGHTS.write_text(text + "\n")
+    path.write_text(text + "\n")
 
 
-def main(folder):
-    photos = labelled.load(folder)
+def main(folder, model=None):
+    photos, layers = labelled.load(folder), len(LAYERS) if model else 0
     # The terms may be new, so the old weights cannot be read.
-    network.fitted_network = lambda framed: network.as_network(unfitted(), framed)
+    cost.fitted_network = lambda framed, layers: as_network(unfitted(layers), framed)
     others = [variant for number, pair in enumerate(photos) for variant in variants(number, *pair)]
+    example = functools.partial(Example, model)
     with threads.budget(None):
-        write(fit(threads.each(Example, *zip(*photos)), threads.each(Example, *zip(*others))))
+        clean, varied = (threads.each(example, *zip(*pairs)) for pairs in (photos, others))
+        write(network.weights_file(layers), fit(clean, varied, unfitted(layers)))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from ...files import formats
 from ...files.reading import LoadedFile, ReadOptions, Source, open_stored
 from ...filtering.smoothing import filter_image, filter_settings
 from ...image.statistics import ImageStatistics
-from ...options import Options, check_choice, take, with_flags
+from ...options import Options, check_choice, model_file, take, with_flags
 from ...outputs.kinds import KINDS, Kind, kinds_of
 from ...runtime.atomic import remove
 from ...runtime.memory import Memory
@@ -35,6 +35,11 @@ class ImageTask(ABC):
             check_choice("emit", name, tuple(kinds_of(self.command)))
         if "classes" in self.emit and not self.options.classes:
             raise OptionError("--emit classes needs their number: give --classes N")
+
+    @property
+    def method(self) -> str | None:
+        """How its segments are made, if it has any."""
+        return self.options.rule
 
     def accepts(self, path: Path) -> bool:
         return formats.suffix_of(path) in formats.BY_SUFFIX or bool(formats.identify(path))
@@ -72,12 +77,12 @@ class ImageTask(ABC):
         return ".png" if math.prod(shape[:4]) < LARGEST_PNG else ".tif"
 
     def identity(self) -> list[Any]:
-        return [asdict(self.options), *asdict(self.read_options).values()]
+        weights = self.options.model and model_file(self.options.model)
+        return [asdict(self.options), weights, *asdict(self.read_options).values()]
 
     def run(self, path: Path, targets: dict[str, Path], resources: Resources) -> Summary:
         source = Source(open_stored(path), self.read_options)
-        rule = self.options.rule if isinstance(self, SegmentTask) else None
-        plan = MemoryPlan(source, targets, rule, resources)
+        plan = MemoryPlan(source, targets, self.method, resources)
         if resources.client and not plan.tiled:
             task = replace(self, read_options=self.read_options.with_absolute_paths())
             from ...runtime.cluster import run_remotely
@@ -87,7 +92,7 @@ class ImageTask(ABC):
             loaded = source.load(workspace)
             share = 1 / len(loaded.images)
             workspace = replace(workspace, progress=lambda part: resources.progress(part * share))
-            return self.work(loaded, targets, workspace)
+            return self.work(path, loaded, targets, workspace)
 
     def _run_afresh(self, path: Path, targets: dict[str, Path]) -> Summary:
         """On a worker, perhaps after another has died at this job and left its drafts."""
@@ -97,12 +102,16 @@ class ImageTask(ABC):
 
     @abstractmethod
     def work(
-        self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace
+        self, path: Path, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace
     ) -> Summary: ...
 
 
 class FilterTask(ImageTask):
-    def work(self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace) -> Summary:
+    method = None
+
+    def work(
+        self, path: Path, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace
+    ) -> Summary:
         statistics = ImageStatistics(*loaded.images)
         settings = filter_settings(statistics, self.options)
         frames = [
@@ -116,16 +125,21 @@ class FilterTask(ImageTask):
 class SegmentTask(ImageTask):
     """`segment` and `edge`."""
 
-    def work(self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace) -> Summary:
-        from .segments import segment_and_write  # which `filter` need not load
+    def work(
+        self, path: Path, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace
+    ) -> Summary:
+        # `filter` need not load these.
+        from ...outputs.segmented_file import Command
+        from .segments import segment_and_write
 
-        return segment_and_write(loaded, self.options, targets, workspace)
+        command = Command.of(path, self.options, self.read_options)
+        return segment_and_write(loaded, self.options, command, targets, workspace)
 
 
 def image_task(command: str, keywords: Mapping[str, Any]) -> ImageTask:
     if keywords.get("blobs") and keywords.get("tile"):
         raise OptionError("give either blobs or tile, not both: blobs are found in the whole image")
     emit = keywords.get("emit") or ()
-    cls = FilterTask if command == "filter" else SegmentTask
     kinds = emit.split(",") if isinstance(emit, str) else emit
-    return cls(command, take(Options, keywords), take(ReadOptions, keywords), kinds)
+    options = take(Options, keywords), take(ReadOptions, keywords)
+    return (FilterTask if command == "filter" else SegmentTask)(command, *options, kinds)

@@ -8,7 +8,7 @@ from ...files.reading import LoadedFile
 from ...image.statistics import ImageStatistics
 from ...options import Options, with_flags
 from ...outputs.kinds import KINDS, writer_of
-from ...outputs.segmented_file import SegmentedFile
+from ...outputs.segmented_file import Command, SegmentedFile
 from ...runtime import threads
 from ...runtime.workspace import Workspace
 from ...segmentation.segmented import SegmentedImage, segment_frames
@@ -23,7 +23,11 @@ WORDS = {
 
 
 def segment_and_write(
-    loaded: LoadedFile, options: Options, targets: dict[str, Path], workspace: Workspace
+    loaded: LoadedFile,
+    options: Options,
+    command: Command,
+    targets: dict[str, Path],
+    workspace: Workspace,
 ) -> Summary:
     images = loaded.images
     if (len(images) > 1 or images[0].volume) and (
@@ -38,7 +42,7 @@ def segment_and_write(
         from ...segmentation.classes import classified  # which loads clustering
 
         frames = classified(frames, statistics, options.classes)
-    file = SegmentedFile(frames, loaded.original)
+    file = SegmentedFile(frames, loaded.original, command)
 
     def write(kind: str, path: Path) -> None:
         writer_of(kind)(path, file)

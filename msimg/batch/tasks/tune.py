@@ -37,7 +37,9 @@ class TuneTask(ImageTask):
     def identity(self) -> list[Any]:
         return [*super().identity(), self.hs, self.hr]
 
-    def work(self, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace) -> Summary:
+    def work(
+        self, path: Path, loaded: LoadedFile, targets: dict[str, Path], workspace: Workspace
+    ) -> Summary:
         middle = len(loaded.images) // 2
         statistics = ImageStatistics(*loaded.images[middle:], *loaded.images[:middle])
         tuning = tune(statistics, self.options, self.hs, self.hr)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...filtering.settings import FilterSettings, rounded
+from ...image.fields import blurred, cell_of, coarse, enlarged
 from ...image.masked import MaskedImage
 from ...image.statistics import ImageStatistics
 from ...options import Options
@@ -16,7 +17,6 @@ from ..partition import Partition, Tile
 from .basins import DROP, FRAME, HEIGHT, RIM, SIZE, Landscape, basins_of
 from .brightness import Brightness, brightness_of
 from .depth import depths, without_holes
-from .fields import blurred, cell_of, coarse, enlarged
 from .foreground import foreground_of
 from .radius import usual_radius
 

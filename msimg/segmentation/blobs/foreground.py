@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...image.fields import blurred, cell_of, coarse, enlarged, highest, opened, ordered_sample
 from ...runtime.arrays import Array
 from ...runtime.jit import compiled
 from ...runtime.jit.lanes import f32
 from .brightness import Brightness, noise_of
-from .fields import blurred, cell_of, coarse, enlarged, highest, opened, ordered_sample
 
 # All chosen, on labelled nuclei. These lengths are in radii.
 SHARP, SMOOTH = 0.05, 0.27  # deviations of blur

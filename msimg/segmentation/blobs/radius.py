@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ...image.fields import blurred, ordered_sample
 from ...runtime.arrays import Array
 from ...runtime.jit import compiled, lanes
 from ...runtime.jit.lanes import f32
 from .brightness import Brightness
-from .fields import blurred, ordered_sample
 
 # All chosen, on labelled nuclei.
 FIRST_SCALE, STEPS = 1.2, 2  # a deviation in pixels; scales in each octave

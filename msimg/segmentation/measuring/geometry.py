@@ -14,27 +14,20 @@ AREA, PLACE, FACES, LOWEST, HIGHEST, COLUMNS = 0, 1, 4, 7, 10, 13
 PIXEL_VARIANCE = 1 / 12  # along the side of a unit square
 
 
+def places(partition: Partition, image: MaskedImage) -> dict[str, Array]:
+    """The first few of `columns`."""
+    return _places(_sums(partition), image.volume)
+
+
 def columns(partition: Partition, image: MaskedImage, volume: bool) -> dict[str, Array]:
     """With a row for each segment, in pixels and in the file's units."""
-
-    def add_geometry(tile: Tile) -> Array:
-        sums = np.zeros((len(tile.labels), COLUMNS), np.int64)
-        sums[:, LOWEST:] = -(1 << 62)
-        _add_geometry(tile.rows.get(), tile.labels, Extent.of(tile.box, image.shape), sums)
-        return sums
-
-    ways = [np.add] * LOWEST + [np.maximum] * (COLUMNS - LOWEST)
-    sums, axes = partition.reduce(ways, add_geometry)[1:], list(enumerate("zyx"))[not volume :]
-    area, lowest, highest = sums[:, AREA], -sums[:, LOWEST:HIGHEST], sums[:, HIGHEST:]
-    table = {"label": np.arange(1, partition.count + 1), "area": area}
-    table |= {f"centroid_{name}": sums[:, PLACE + i] / area for i, name in axes}
-    table |= {f"min_{name}": lowest[:, i] for i, name in axes}
-    table |= {f"max_{name}": highest[:, i] for i, name in axes}
-    table["perimeter"] = np.sum([sums[:, FACES + i] for i, _ in axes], axis=0)
+    sums, axes = _sums(partition), range(not volume, 3)
+    table, area = _places(sums, volume), sums[:, AREA]
+    table["perimeter"] = np.sum([sums[:, FACES + i] for i in axes], axis=0)
     if image.calibrated:
-        cell = np.prod([image.spacing[i] for i, _ in axes])
+        cell = np.prod([image.spacing[i] for i in axes])
         table["physical_area"] = area * cell
-        faces = [sums[:, FACES + i] * cell / image.spacing[i] for i, _ in axes]
+        faces = [sums[:, FACES + i] * cell / image.spacing[i] for i in axes]
         table["physical_perimeter"] = np.sum(faces, axis=0)
 
     spacing = np.array(image.relative_spacing)
@@ -42,8 +35,26 @@ def columns(partition: Partition, image: MaskedImage, volume: bool) -> dict[str,
     table["elongation"] = _elongations(covariances[:, not volume :, not volume :])
     if not volume:
         table["orientation"] = _orientations(covariances)
-    table["solidity"] = area / convex_areas(partition, lowest, highest)
+    table["solidity"] = area / convex_areas(partition, -sums[:, LOWEST:HIGHEST], sums[:, HIGHEST:])
     return table
+
+
+def _sums(partition: Partition) -> Array:
+    def add_geometry(tile: Tile) -> Array:
+        sums = np.zeros((len(tile.labels), COLUMNS), np.int64)
+        sums[:, LOWEST:] = -(1 << 62)
+        _add_geometry(tile.rows.get(), tile.labels, Extent.of(tile.box, partition.shape), sums)
+        return sums
+
+    return partition.reduce([np.add] * LOWEST + [np.maximum] * (COLUMNS - LOWEST), add_geometry)[1:]
+
+
+def _places(sums: Array, volume: bool) -> dict[str, Array]:
+    area, axes = sums[:, AREA], list(enumerate("zyx"))[not volume :]
+    table = {"label": np.arange(1, len(sums) + 1), "area": area}
+    table |= {f"centroid_{name}": sums[:, PLACE + i] / area for i, name in axes}
+    table |= {f"min_{name}": -sums[:, LOWEST + i] for i, name in axes}
+    return table | {f"max_{name}": sums[:, HIGHEST + i] for i, name in axes}
 
 
 def _covariances(partition: Partition, sums: Array) -> Array:

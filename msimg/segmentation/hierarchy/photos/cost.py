@@ -18,7 +18,8 @@ from ....runtime.jit import compiled, inlined
 from ....runtime.jit.lanes import f32, unsigned
 from ..evidence import SIZE, Evidence
 from ..levels import COARSE, MEDIUM
-from .network import INPUTS, Network, fill_inputs, fitted_network, log_odds
+from .learned import DISTANCES, PER_LAYER, layer_terms
+from .network import TERM_COUNT, Network, fitted_network, log_odds, take_logarithms
 from .sums import CHROMA_SQUARES, LIGHTNESS_SQUARES, VALUES
 from .terms import STANDARD_SIZE, Colour, colour_of, terms_of
 
@@ -45,7 +46,7 @@ def model_of(evidence: Evidence, scale: float, framed: bool, noise: Array) -> Mo
 
     `noise` is each channel's deviation in the sums, which makes no photo busy.
     """
-    regions = evidence.regions[1:].astype(float)
+    regions = evidence.regions[1:, : VALUES + 3].astype(float)
     weights = np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT])
     squares = regions[:, [LIGHTNESS_SQUARES, CHROMA_SQUARES]].sum(axis=0) @ weights[:2]
     explained = (regions[:, VALUES : VALUES + 3] ** 2 @ weights / regions[:, SIZE]).sum()
@@ -53,8 +54,10 @@ def model_of(evidence: Evidence, scale: float, framed: bool, noise: Array) -> Mo
     visible_error = VISIBLE_ERROR * math.sqrt(
         max(variance - noise**2 @ weights[: len(noise)], 0) + 1
     )
-    inputs = np.zeros(INPUTS, np.float32)
-    return Model(fitted_network(framed), inputs, float(scale) ** -2, visible_error, variance)
+    network = fitted_network(framed, evidence.borders.shape[1] - DISTANCES)
+    return Model(
+        network, np.zeros_like(network.floors), float(scale) ** -2, visible_error, variance
+    )
 
 
 @inlined
@@ -105,4 +108,10 @@ def _by_size(regions: Array, a: int, b: int) -> tuple[Array, Array]:
 @inlined
 def _fill_inputs(small: Array, large: Array, border: Array, model: Model, inputs: Array) -> None:
     terms = terms_of(small, large, border, model.pixel_area * f32(1 / STANDARD_SIZE))
-    fill_inputs(terms, model.network.floors, inputs)
+    for term in range(TERM_COUNT):
+        inputs[term] = terms[term]
+    for layer in range(model.network.layers):
+        learned = layer_terms(small, large, border, layer, model.network.layers)
+        for term in range(PER_LAYER):
+            inputs[TERM_COUNT + layer * PER_LAYER + term] = learned[term]
+    take_logarithms(model.network, inputs)

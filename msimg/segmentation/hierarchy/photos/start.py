@@ -26,6 +26,7 @@ from ..starts import Cost, Start, loosened
 from . import sums
 from .cost import merge_cost, model_of
 from .cues import Cues
+from .learned import with_features
 from .scaling import enlarge
 from .terms import STANDARD_SIZE
 from .views import View, full_view, small_view
@@ -74,12 +75,21 @@ def start(
         ahead = small.image.size <= 4 * STANDARD_SIZE and not workspace.on_disk
         return Cues(small.image, small.space, scale.pixels / scale.reduction, ahead)
 
+    def find_features() -> Array | None:
+        if not options.model:
+            return None
+        from ....pretrained.features import features_of
+
+        return features_of(image, options.model)
+
     # Side by side, since in a small image each has stretches that only one thread can work on.
-    stages: list[Callable[[], Any]] = [find_regions, find_cues]
-    regions, cues = threads.each(operator.call, stages)
+    stages: list[Callable[[], Any]] = [find_features, find_regions, find_cues]
+    features, regions, cues = threads.each(operator.call, stages)
     regions = within_max_size(regions, image, options)
     summed = small if scale.reduction == 1 else full
     evidence = _evidence(regions, summed, cues, scale.reduction)
+    if features is not None:
+        evidence = with_features(evidence, regions, features)
     noise = summed.noise * (scale.reduction > 1 and statistics.is_noisy)
     cost = Cost(merge_cost, model_of(evidence, scale.pixels, statistics.is_photo, noise))
     return Start(

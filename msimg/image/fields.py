@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...image.convolution import RUN, convolve_inline
-from ...runtime.arrays import Array, Ints
-from ...runtime.jit import compiled, inlined
-from ...runtime.jit.lanes import f32, unsigned
+from ..runtime.arrays import Array, Ints
+from ..runtime.jit import compiled, inlined
+from ..runtime.jit.lanes import f32, unsigned
+from .convolution import RUN, convolve_inline
 
 REACH = 3  # of a Gaussian, in deviations
 NARROWEST, WIDEST = 0.3, 4  # deviations in samples; a wider blur is done in a coarse copy

@@ -1,0 +1,26 @@
+"""One object on transparency."""
+
+import numpy as np
+
+from ..errors import InputError
+from ..files.raster import Frame, full_scale
+from ..image.spaces import as_samples
+from ..image.statistics import ImageStatistics
+from ..runtime.arrays import BlockArray
+from ..segmentation.segmented import SegmentedImage
+from ..segmentation.selection.hints import Hints
+from ..segmentation.selection.selector import Selector
+from .matting import matte
+
+
+def cut_out(
+    segmented: SegmentedImage, statistics: ImageStatistics, hints: Hints, alpha: BlockArray | None
+) -> Frame:
+    """What was partly transparent stays so."""
+    image = segmented.image
+    mask = Selector(segmented, statistics).select(hints)
+    if not mask.any():
+        raise InputError("nothing stands out as an object: give a point to keep")
+    pixels, opacities = matte(image, mask, hints)
+    opacities *= (image.white or full_scale(pixels.dtype)) if alpha is None else np.asarray(alpha)
+    return Frame(pixels, None, as_samples(opacities, pixels.dtype))

@@ -1,0 +1,1 @@
+"""The pretrained network that `--model` names. Nothing here is loaded without that flag."""

@@ -1,0 +1,128 @@
+"""From hints to a mask. What does not depend on the hints is worked out once."""
+
+import numpy as np
+
+from ...image.statistics import ImageStatistics
+from ...runtime import threads
+from ...runtime.arrays import Array, Box
+from ...runtime.jit import compiled
+from ..graph import graph
+from ..hierarchy.levels import HEIGHTS
+from ..hierarchy.photos.terms import STANDARD_SIZE
+from ..measuring import bands
+from ..segmented import SegmentedImage
+from .hints import Hints
+from .subject import Regions, subject
+from .walk import Network, chances
+
+# All chosen on the training photos. Lengths and areas are those in a photo of the standard size.
+MOST_REGIONS, MOST_IN_VOLUME = 5000, 2500
+STEEPNESS = 1.7  # of the conductance, for each unit of the height at which a pair merges
+COLOUR_STEP = 15  # between two regions' means, that halves it
+LEAK, FRAME_LEAK = 30, 5  # ties to the ground: of the whole area; of a pixel on the image's edge
+OUTSIDE_LEAK = 3e4  # of the whole area, were it outside the box
+CERTAIN = 1e9
+SAMPLES = 150_000  # pixels, from which regions' places are known
+
+
+class Selector:
+    def __init__(self, segmented: SegmentedImage, statistics: ImageStatistics) -> None:
+        image, axes = segmented.image, 2 + segmented.image.volume
+        if segmented.hierarchy:
+            segmented = segmented.cut(None, MOST_IN_VOLUME if image.volume else MOST_REGIONS)
+        partition, self.spacing = segmented.partition, image.relative_spacing
+        self.count = partition.count + 1
+        numbers = np.arange(self.count, dtype=np.min_scalar_type(max(self.count, 256)))
+        self.labels: Array = np.asarray(partition.paint(numbers[:, None]))[..., 0]
+        self.step = max(int((image.size / SAMPLES) ** (1 / axes)), 1)
+        self.lattice = self.labels[:: self.step, :: self.step, :: self.step].astype(np.intp)
+
+        colours = np.zeros((self.count, 1))
+        if partition.count:
+            colours = bands.features(
+                bands.means(partition, image), segmented.settings.space, statistics
+            )
+        borders = graph(segmented, statistics)
+        pairs = np.stack([borders["label_a"], borders["label_b"]], axis=1)
+        heights = np.interp(borders["strength"], np.linspace(0, 1, len(HEIGHTS)), HEIGHTS)
+        steps = np.linalg.norm(np.subtract(*colours[pairs.T]), axis=1)
+        lengths = borders["length"] * _standard_face(image.size, axes)
+        conductances = lengths * np.exp(-STEEPNESS * heights) / (1 + (steps / COLOUR_STEP) ** 2)
+        areas = self._shares(self.lattice) + 1e-9
+        self.regions = Regions(Network(pairs, conductances), areas, colours)
+
+        sides = [self.lattice.take([0, -1], axis).ravel() for axis in range(3 - axes, 3)]
+        frame = np.bincount(np.concatenate(sides), minlength=self.count)
+        self.frame = frame * _standard_face(self.lattice.size, axes)
+
+    def select(self, hints: Hints) -> Array:
+        """A boolean mask, as (z, y, x)."""
+        kept, dropped = (self.labels[tuple(points.T)] for points in (hints.keep, hints.drop))
+        to_object = CERTAIN * np.bincount(kept, minlength=self.count)
+        to_ground = CERTAIN * np.bincount(dropped, minlength=self.count) + LEAK * self.regions.areas
+        box = hints.box or Box.of(self.labels.shape)
+        within = self.lattice[box.coarse((self.step,) * 3).slices]
+        to_ground += OUTSIDE_LEAK * (self.regions.areas - self._shares(within))
+        to_ground += FRAME_LEAK * self.frame * (BF if hints.box else 1)
+        if len(kept) and not hints.box:
+            chosen = chances(self.regions.network, to_object, to_ground) > 0.5
+        else:
+            middle = self._shares(within, _middle(within.shape))
+            chosen = subject(self.regions, middle, to_object, to_ground)
+        chosen[dropped], chosen[kept], chosen[0] = False, True, False
+
+        mask = np.zeros(self.labels.shape, bool)
+        rows, flat = (part.reshape(-1, mask.shape[2]) for part in (self.labels, mask))
+        shares = (np.array_split(part, threads.count()) for part in (rows, flat))
+        threads.each(lambda labels, out: _look_up(chosen, labels.ravel(), out.ravel()), *shares)
+        self._divide(mask, hints, np.intersect1d(kept, dropped))
+        if hints.box:
+            inside, mask = mask[box.slices], np.zeros_like(mask)
+            mask[box.slices] = inside
+        mask[tuple(hints.keep.T)] = True
+        return mask
+
+    def _shares(self, labels: Array, weights: Array | None = None) -> Array:
+        """Each region's part of the image's area, as far as it lies in this part of the lattice."""
+        flat = None if weights is None else weights.ravel()
+        return np.bincount(labels.ravel(), flat, self.count) / self.lattice.size
+
+    def _divide(self, mask: Array, hints: Hints, disputed: Array) -> None:
+        """In a region with both kinds of hint, each pixel follows the nearest."""
+        if not len(disputed):
+            return
+        from scipy.spatial import KDTree
+
+        points, pixels = (
+            np.vstack([hints.keep, hints.drop]),
+            np.argwhere(np.isin(self.labels, disputed)),
+        )
+        apart = sum(mask.shape) * max(self.spacing)  # so that no pixel looks to another region
+
+        def placed(places: Array) -> Array:
+            return np.c_[places * self.spacing, self.labels[tuple(places.T)] * apart]
+
+        mask[tuple(pixels.T)] = KDTree(placed(points)).query(placed(pixels))[1] < len(hints.keep)
+
+
+BF = 1
+
+
+def _standard_face(size: int, axes: int) -> float:
+    """A pixel's face as a length in the standard photo, if the image's side were that photo's."""
+    return float(STANDARD_SIZE**0.5 / size ** (1 - 1 / axes))
+
+
+def _middle(shape: tuple[int, ...]) -> Array:
+    """1 at the centre of a box, and falling to 0 at its sides."""
+    z, y, x = (np.sin(np.pi * (np.arange(length) + 0.5) / length) ** MP for length in shape)
+    return np.asarray(z[:, None, None] * y[:, None] * x)
+
+
+MP = 1
+
+
+@compiled
+def _look_up(chosen: Array, labels: Array, out: Array) -> None:
+    for i in range(len(labels)):
+        out[i] = chosen[labels[i]]
