@@ -23,4 +23,8 @@ def cut_out(
         raise InputError("nothing stands out as an object: give a point to keep")
     pixels, opacities = matte(image, mask, hints)
     opacities *= (image.white or full_scale(pixels.dtype)) if alpha is None else np.asarray(alpha)
-    return Frame(pixels, None, as_samples(opacities, pixels.dtype))
+    opacities = as_samples(opacities, pixels.dtype)
+    hidden = opacities == 0
+    for band in np.moveaxis(pixels, 3, 0):  # so that the ground cannot be brought back
+        np.copyto(band, pixels.dtype.type(0), where=hidden)
+    return Frame(pixels, None, opacities)

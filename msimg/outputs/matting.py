@@ -25,7 +25,7 @@ SNAP = 0.06  # an opacity this near to 0 or 1 is that
 
 
 class Matte(NamedTuple):
-    pixels: Array  # 0 where nothing is kept, so that the ground cannot be brought back
+    pixels: Array
     opacities: Array  # float32
 
 
@@ -49,11 +49,12 @@ def matte(image: MaskedImage, mask: Array, hints: Hints) -> Matte:
     keep = tuple(hints.keep.T)
     result.pixels[keep], result.opacities[keep] = original[keep], 1
     result.opacities[tuple(hints.drop.T)] = 0
-    shown = np.zeros(mask.shape, bool)
-    inner = (hints.box or Box.of(mask.shape)).slices
-    shown[inner] = (result.opacities[inner] > 0) & known[inner]
-    np.copyto(result.opacities, 0, where=~shown)
-    np.copyto(result.pixels, 0, where=~shown[..., None], casting="unsafe")
+    if hints.box:
+        inside = result.opacities[hints.box.slices].copy()
+        result.opacities[:] = 0
+        result.opacities[hints.box.slices] = inside
+    if image.valid is not None:
+        np.copyto(result.opacities, 0, where=~known)
     return result
 
 

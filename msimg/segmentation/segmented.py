@@ -13,7 +13,8 @@ from ..runtime.workspace import Workspace
 from .classical.merging import TEXTBOOK, mode_regions
 from .classical.rounds import Smallness
 from .hierarchy.compact.splitting import within_max_size
-from .hierarchy.starts import Start
+from .hierarchy.evidence import Evidence
+from .hierarchy.starts import Cost, Start
 from .hierarchy.tree import Hierarchy
 from .partition import Partition
 
@@ -33,6 +34,7 @@ class SegmentedImage:
     blended: bool = False  # whether it is a drawing whose flat colours blend along their edges
     classes: Classes | None = None
     measured: MaskedImage | None = None  # another image, whose bands the table has too
+    evidence: tuple[Evidence, Cost] | None = None  # a photo's, for `by_outlines`
 
     @property
     def has_background(self) -> bool:
@@ -53,6 +55,13 @@ class SegmentedImage:
         partition = self.regions.merged(self.hierarchy.cut(merges))
         settings = replace(self.settings, options=options)
         return replace(self, settings=settings, partition=partition, classes=None)
+
+    def by_outlines(self) -> "SegmentedImage":
+        """With the tree that a photo's odds alone give, which heeds no marks within objects."""
+        if self.evidence is None:
+            return self
+        evidence, cost = self.evidence
+        return replace(self, hierarchy=Hierarchy.build(evidence.copy(), cost))
 
     def as_options(self) -> Options:
         """Options that give these settings for any image."""
@@ -92,10 +101,11 @@ def segment_image(
     if options.rule != "hierarchy":
         settings, regions = _one_level(image, statistics, options, workspace)
         return SegmentedImage(image, settings, regions, regions, None)
-    settings, regions, evidence, cost = start(image, statistics, options, workspace)
+    settings, regions, evidence, cost, outline_cost = start(image, statistics, options, workspace)
     blended = settings.space.perceptual and statistics.is_drawing and statistics.is_anti_aliased
+    kept = (evidence.copy(), outline_cost) if outline_cost and not workspace.on_disk else None
     hierarchy = Hierarchy.build(evidence, cost, options.max_size)
-    whole = SegmentedImage(image, settings, regions, regions, hierarchy, blended)
+    whole = SegmentedImage(image, settings, regions, regions, hierarchy, blended, evidence=kept)
     unlimited = options.soft and options.detail is None and options.segments is None
     return whole.cut(1.0 if unlimited else options.detail, options.segments)
 

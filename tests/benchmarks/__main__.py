@@ -10,7 +10,7 @@ from msimg.runtime import threads
 from msimg.runtime.jit.processor import has_wide_vectors
 
 USUAL = "peers", "objects", "clustering", "paths"
-PARTS = *USUAL, "large", "spreads", "gpu"
+PARTS = *USUAL, "cutouts", "large", "spreads", "gpu"
 
 parser = argparse.ArgumentParser(description=f"The parts are {', '.join(PARTS)}.")
 parser.add_argument("--photos", type=Path, help="a folder of colour photos; the samples by default")

@@ -91,7 +91,7 @@ def test_the_samples_have_their_reference_numbers_of_segments(detail, expected):
 
 def test_every_term_varies():
     image, _ = from_array(sample("astronaut"), ArrayOptions())
-    _, _, evidence, cost = start(image, ImageStatistics(image), Options(), Workspace())
+    _, _, evidence, cost, _ = start(image, ImageStatistics(image), Options(), Workspace())
     inputs = np.zeros((len(evidence.pairs), len(cost.model.inputs)), np.float32)
     list_inputs(evidence, cost.model, inputs)
     assert [name for name, column in zip(Terms._fields, inputs.T) if column.std() < 0.03] == []

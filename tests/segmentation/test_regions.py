@@ -102,7 +102,7 @@ def list_odds(fitted, inputs, odds):
 
 def test_the_compiled_network_is_the_one_in_its_file():
     image, _ = from_array(sample("chelsea")[60:130, 120:220], ArrayOptions())
-    _, _, evidence, cost = start(image, ImageStatistics(image), Options(), Workspace())
+    _, _, evidence, cost, _ = start(image, ImageStatistics(image), Options(), Workspace())
     inputs = np.zeros((len(evidence.pairs), len(cost.model.inputs)), np.float32)
     odds = np.empty(len(inputs), np.float32)
     list_inputs(evidence, cost.model, inputs)
@@ -139,7 +139,7 @@ def obvious_merges(evidence, model):
 
 def test_scoring_lazily_is_close_to_scoring_afresh_which_is_greedy():
     image, _ = from_array(sample("chelsea")[60:130, 120:220], ArrayOptions())
-    _, _, evidence, cost = start(image, ImageStatistics(image), Options(hs=4), Workspace())
+    _, _, evidence, cost, _ = start(image, ImageStatistics(image), Options(hs=4), Workspace())
     afresh, lazy = (
         Hierarchy.build(evidence.copy(), cost, growth=growth) for growth in (1.0, GROWTH)
     )

@@ -44,7 +44,7 @@ LEAST_CHANCE = 0.1  # of being sampled
 class Example:
     def __init__(self, model, photo, truths):
         image, _ = from_array(photo, ArrayOptions())
-        _, regions, self.evidence, self.cost = start(
+        _, regions, self.evidence, self.cost, _ = start(
             image, ImageStatistics(image), Options(space="luv", model=model), Workspace()
         )
         self.overlaps = [labelled.overlaps(regions.labels(), truth) for truth in truths]

@@ -23,6 +23,7 @@ class Start(NamedTuple):
     regions: Partition
     evidence: Evidence
     cost: Cost
+    outline_cost: Cost | None = None  # a photo's, which weighs only the outlines of objects
 
 
 def loosened(options: Options) -> Options:

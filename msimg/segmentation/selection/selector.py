@@ -17,9 +17,14 @@ from .walk import Network, chances
 
 # All chosen on the training photos. Lengths and areas are those in a photo of the standard size.
 MOST_REGIONS, MOST_IN_VOLUME = 5000, 2500
-STEEPNESS = 1.7  # of the conductance, for each unit of the height at which a pair merges
-COLOUR_STEP = 15  # between two regions' means, that halves it
-LEAK, FRAME_LEAK = 30, 5  # ties to the ground: of the whole area; of a pixel on the image's edge
+COLOUR_STEP = 40  # between two regions' means, that halves their border's conductance
+# That falls so steeply with the height at which they merge.
+STEEPNESS = 1.3
+# A lone hint must reach far. It adds to that steepness, makes its own region's borders conduct
+# more, and needs less than an even chance. Each further hint takes from all three.
+LONE_STEEPNESS, LONE_CONDUCTANCE, LONE_CHANCE = 1.1, 9, 0.05
+LEAK, FRAME_LEAK = 50, 7  # ties to the ground: of the whole area; of a pixel on the image's edge
+SUBJECT_FRAME_LEAK = 3  # the latter, beside the pull of the middle
 OUTSIDE_LEAK = 3e4  # of the whole area, were it outside the box
 CERTAIN = 1e9
 SAMPLES = 150_000  # pixels, from which regions' places are known
@@ -29,11 +34,13 @@ class Selector:
     def __init__(self, segmented: SegmentedImage, statistics: ImageStatistics) -> None:
         image, axes = segmented.image, 2 + segmented.image.volume
         if segmented.hierarchy:
-            segmented = segmented.cut(None, MOST_IN_VOLUME if image.volume else MOST_REGIONS)
+            segmented = segmented.by_outlines().cut(
+                None, MOST_IN_VOLUME if image.volume else MOST_REGIONS
+            )
         partition, self.spacing = segmented.partition, image.relative_spacing
         self.count = partition.count + 1
         numbers = np.arange(self.count, dtype=np.min_scalar_type(max(self.count, 256)))
-        self.labels: Array = np.asarray(partition.paint(numbers[:, None]))[..., 0]
+        self.labels: Array = np.asarray(partition.paint(numbers[:, None])).reshape(image.shape)
         self.step = max(int((image.size / SAMPLES) ** (1 / axes)), 1)
         self.lattice = self.labels[:: self.step, :: self.step, :: self.step].astype(np.intp)
 
@@ -43,13 +50,12 @@ class Selector:
                 bands.means(partition, image), segmented.settings.space, statistics
             )
         borders = graph(segmented, statistics)
-        pairs = np.stack([borders["label_a"], borders["label_b"]], axis=1)
+        self.pairs = np.stack([borders["label_a"], borders["label_b"]], axis=1)
         heights = np.interp(borders["strength"], np.linspace(0, 1, len(HEIGHTS)), HEIGHTS)
-        steps = np.linalg.norm(np.subtract(*colours[pairs.T]), axis=1)
-        lengths = borders["length"] * _standard_face(image.size, axes)
-        conductances = lengths * np.exp(-STEEPNESS * heights) / (1 + (steps / COLOUR_STEP) ** 2)
-        areas = self._shares(self.lattice) + 1e-9
-        self.regions = Regions(Network(pairs, conductances), areas, colours)
+        steps = np.linalg.norm(np.subtract(*colours[self.pairs.T]), axis=1) / COLOUR_STEP
+        self.widths = borders["length"] * _standard_face(image.size, axes) / (1 + steps**2)
+        self.heights = heights
+        self.regions = Regions(self._shares(self.lattice) + 1e-9, colours)
 
         sides = [self.lattice.take([0, -1], axis).ravel() for axis in range(3 - axes, 3)]
         frame = np.bincount(np.concatenate(sides), minlength=self.count)
@@ -58,29 +64,39 @@ class Selector:
     def select(self, hints: Hints) -> Array:
         """A boolean mask, as (z, y, x)."""
         kept, dropped = (self.labels[tuple(points.T)] for points in (hints.keep, hints.drop))
-        to_object = CERTAIN * np.bincount(kept, minlength=self.count)
-        to_ground = CERTAIN * np.bincount(dropped, minlength=self.count) + LEAK * self.regions.areas
-        box = hints.box or Box.of(self.labels.shape)
-        within = self.lattice[box.coarse((self.step,) * 3).slices]
-        to_ground += OUTSIDE_LEAK * (self.regions.areas - self._shares(within))
-        to_ground += FRAME_LEAK * self.frame * (BF if hints.box else 1)
-        if len(kept) and not hints.box:
-            chosen = chances(self.regions.network, to_object, to_ground) > 0.5
-        else:
-            middle = self._shares(within, _middle(within.shape))
-            chosen = subject(self.regions, middle, to_object, to_ground)
-        chosen[dropped], chosen[kept], chosen[0] = False, True, False
-
+        chosen = self._choose(kept, dropped, hints.box)
         mask = np.zeros(self.labels.shape, bool)
-        rows, flat = (part.reshape(-1, mask.shape[2]) for part in (self.labels, mask))
+        rows, flat = (part.reshape(-1, mask.shape[-1]) for part in (self.labels, mask))
         shares = (np.array_split(part, threads.count()) for part in (rows, flat))
         threads.each(lambda labels, out: _look_up(chosen, labels.ravel(), out.ravel()), *shares)
         self._divide(mask, hints, np.intersect1d(kept, dropped))
-        if hints.box:
+        if box := hints.box:
             inside, mask = mask[box.slices], np.zeros_like(mask)
             mask[box.slices] = inside
         mask[tuple(hints.keep.T)] = True
         return mask
+
+    def _choose(self, kept: Array, dropped: Array, box: Box | None) -> Array:
+        """Which regions belong to the object, from the regions of the hints."""
+        keeps, drops = (np.bincount(labels, minlength=self.count) for labels in (kept, dropped))
+        hinted, areas = keeps + drops > 0, self.regions.areas
+        lone = 1 / max(hinted.sum(), 1)
+        conductances = self.widths * np.exp(-(STEEPNESS + lone * LONE_STEEPNESS) * self.heights)
+        conductances[hinted[self.pairs].any(axis=1)] *= 1 + lone**2 * LONE_CONDUCTANCE
+        network = Network(self.pairs, conductances)
+
+        to_object, to_ground = CERTAIN * keeps, CERTAIN * drops + LEAK * areas
+        if len(kept) and not box:
+            to_ground += FRAME_LEAK * self.frame
+            chosen = chances(network, to_object, to_ground) > 0.5 - lone * LONE_CHANCE
+        else:
+            within = self.lattice[box.coarse((self.step,) * 3).slices] if box else self.lattice
+            to_ground += OUTSIDE_LEAK * (areas - self._shares(within))
+            to_ground += SUBJECT_FRAME_LEAK * self.frame
+            middle = self._shares(within, _middle(within.shape))
+            chosen = subject(network, self.regions, middle, to_object, to_ground)
+        chosen[dropped], chosen[kept], chosen[0] = False, True, False
+        return chosen
 
     def _shares(self, labels: Array, weights: Array | None = None) -> Array:
         """Each region's part of the image's area, as far as it lies in this part of the lattice."""
@@ -105,9 +121,6 @@ class Selector:
         mask[tuple(pixels.T)] = KDTree(placed(points)).query(placed(pixels))[1] < len(hints.keep)
 
 
-BF = 1
-
-
 def _standard_face(size: int, axes: int) -> float:
     """A pixel's face as a length in the standard photo, if the image's side were that photo's."""
     return float(STANDARD_SIZE**0.5 / size ** (1 - 1 / axes))
@@ -115,11 +128,8 @@ def _standard_face(size: int, axes: int) -> float:
 
 def _middle(shape: tuple[int, ...]) -> Array:
     """1 at the centre of a box, and falling to 0 at its sides."""
-    z, y, x = (np.sin(np.pi * (np.arange(length) + 0.5) / length) ** MP for length in shape)
+    z, y, x = (np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 1.5 for length in shape)
     return np.asarray(z[:, None, None] * y[:, None] * x)
-
-
-MP = 1
 
 
 @compiled

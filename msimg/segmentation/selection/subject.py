@@ -9,36 +9,35 @@ from ...runtime.disjoint_sets import components
 from .walk import Network, chances
 
 # All chosen on the training photos.
-PULL = 1000  # the tie of the middle to the object
-COLOUR_PULL = 300  # that of the object's whole area to the end whose colours it has
-COLOUR_CELL, ROUNDS = 8, 2
-SHARE = 0.5  # of the best chances, from which a region is chosen
-SMALLEST_PART = 0.1  # of the largest
-SP = 0.25
+PULL = 1500  # the tie of the middle to the object
+COLOUR_PULL = 3000  # that of the middle's area to the object or the ground, by whose colours it has
+COLOUR_CELL = 8  # the side of a bin of colours
+SHARE = 0.55  # of the best chances, from which a region is chosen
+SMALLEST_PART = 0.25  # of the largest
 
 
 class Regions(NamedTuple):
-    network: Network
     areas: Array  # shares of the image
     colours: Array
 
 
-def subject(regions: Regions, middle: Array, to_object: Array, to_ground: Array) -> Array:
+def subject(
+    network: Network, regions: Regions, middle: Array, to_object: Array, to_ground: Array
+) -> Array:
     """Which regions belong to it. `middle` is each one's area, weighted by how central it is."""
-    network, areas, colours = regions
-    hinted, total = to_object > 0, middle.sum()
-    to_object = to_object + PULL * middle / total * total**SP
-    cells = np.unique(np.round(colours[:, :3] / COLOUR_CELL), axis=0, return_inverse=True)[
-        1
-    ].ravel()
-    tied = np.zeros_like(areas)
-    liked = tied
-    for _ in range(ROUNDS + 1):
-        odds = chances(network, to_object + tied * liked, to_ground + tied * (1 - liked))
-        best = np.average(odds, weights=middle * odds**4 + 1e-300)
-        chosen = odds > SHARE * best
-        liked = (np.bincount(cells, areas * chosen) / np.bincount(cells, areas))[cells]
-        tied = COLOUR_PULL * areas / total * total**SP
+    areas, colours = regions
+    hinted, total = to_object > 0, max(middle.sum(), 1e-9)
+    to_object = to_object + PULL * middle / total
+
+    def likeliest(to_object: Array, to_ground: Array) -> Array:
+        odds = chances(network, to_object, to_ground)
+        return np.asarray(odds > SHARE * np.average(odds, weights=middle * odds**4 + 1e-300))
+
+    # A first guess says which colours are the object's.
+    chosen, ties = likeliest(to_object, to_ground), COLOUR_PULL * areas / total
+    bins = np.unique(np.round(colours[:, :3] / COLOUR_CELL), axis=0, return_inverse=True)[1].ravel()
+    shares = (np.bincount(bins, areas * chosen) / np.bincount(bins, areas))[bins]
+    chosen = likeliest(to_object + ties * shares, to_ground + ties * (1 - shares))
 
     parts = np.empty(len(areas), np.int32)
     components(network.pairs[chosen[network.pairs].all(axis=1)], parts)

@@ -91,10 +91,10 @@ def start(
     if features is not None:
         evidence = with_features(evidence, regions, features)
     noise = summed.noise * (scale.reduction > 1 and statistics.is_noisy)
-    cost = Cost(merge_cost, model_of(evidence, scale.pixels, statistics.is_photo, noise))
-    return Start(
-        FilterSettings(options, scale.hs, hr, replace(space, unit=hr)), regions, evidence, cost
-    )
+    model = model_of(evidence, scale.pixels, statistics.is_photo, noise)
+    costs = Cost(merge_cost, model), Cost(merge_cost, model._replace(visible_error=math.inf))
+    settings = FilterSettings(options, scale.hs, hr, replace(space, unit=hr))
+    return Start(settings, regions, evidence, *costs)
 
 
 def _scale(statistics: ImageStatistics, options: Options) -> _Scale:
