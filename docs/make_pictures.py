@@ -70,7 +70,17 @@ save(
 coins = iio.imread(SAMPLES / "coins.png")
 blobs = msimg.segment(coins, blobs="bright")
 row = [("--superpixels 150", msimg.segment(coffee[20:323, 100:484], superpixels=150).overlay())]
-save("objects.jpg", [[*row, (f"--blobs bright: {blobs.count}", blobs.overlay())]], 384)
+save("measuring.jpg", [[*row, (f"--blobs bright: {blobs.count}", blobs.overlay())]], 384)
+
+
+def on_teal(cut):
+    ground = Image.new("RGBA", cut.shape[1::-1], "#0aa")
+    return np.asarray(Image.alpha_composite(ground, Image.fromarray(cut)))
+
+
+flags = "--keep 220,150 --keep 180,380 --drop 420,420"
+cut = msimg.cutout(astronaut, keep=[(150, 220), (380, 180)], drop=[(420, 420)])
+save("cutout.jpg", [[("astronaut.png", astronaut), (f"cutout {flags}", on_teal(cut))]], 420)
 
 
 def drawn(svg, zoom):

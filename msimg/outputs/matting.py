@@ -19,8 +19,11 @@ from ..segmentation.selection.hints import Hints
 
 # All chosen.
 BAND = 2  # pixels of a photo of the standard size on either side of the edge, that may be mixed
-BLOCK = 128  # pixels
-DOUBT = 1.0  # the weight of the mask's own edge, for each unit of the colours' variance
+BLOCK = 200  # pixels
+IMPURE = 0.001  # the weight of a mixed pixel in a side's colour
+# Blurs of the mask, in bands. The first is the opacity where colours say nothing. The second, times
+# the leeway, limits it, so that a likeness of colour counts for less far on the other side.
+EDGE, SIDE, LEEWAY = 0.35, 0.8, 2.5
 SNAP = 0.06  # an opacity this near to 0 or 1 is that
 
 
@@ -39,7 +42,7 @@ def matte(image: MaskedImage, mask: Array, hints: Hints) -> Matte:
     def soften(block: Box) -> None:
         near = mask[block.grown((0, band, band), mask.shape).slices]
         if near.any() and not near.all():
-            around = block.grown((0, 5 * band, 5 * band), mask.shape)
+            around = block.grown((0, 4 * band, 4 * band), mask.shape)
             index = around.slices
             parts = _unmixed(original[index], mask[index], known[index], band)
             for whole, part in zip(result, parts):
@@ -59,37 +62,37 @@ def matte(image: MaskedImage, mask: Array, hints: Hints) -> Matte:
 
 
 def _unmixed(pixels: Array, mask: Array, known: Array, band: int) -> Matte:
-    values = np.nan_to_num(np.moveaxis(pixels, 3, 0).astype(np.float32), posinf=0, neginf=0)
-    unit = np.abs(values).max() or 1
+    reach, ground = np.array([0, band, band]), ~mask & known
+    near_both = highest(mask, reach) & highest(ground, reach)
+    mixed, result = np.flatnonzero(near_both), Matte(pixels.copy(), mask.astype(np.float32))
+    values = np.moveaxis(pixels, 3, 0).astype(np.float32, order="C")
+    if pixels.dtype.kind == "f":
+        values[~np.isfinite(values)] = 0
+    unit = max(values.max(), -values.min()) or 1
     values /= unit
-    reach = np.array([0, band, band])
-    near_object, near_ground = highest(mask, reach), highest(~mask & known, reach)
-    mixed = near_object & near_ground
-    front, front_variance = _nearby(values, mask, ~mixed, band)
-    back, back_variance = _nearby(values, ~mask & known, ~mixed, band)
+    planes = [*values, np.einsum("c...,c...", values, values)]
+    # Where a side is too thin to have pure pixels, the mixed ones serve.
+    purity = 1 - near_both * np.float32(1 - IMPURE)
 
-    line, offset = front - back, values - back
-    doubt = DOUBT * (front_variance + back_variance) + 1e-6
-    hard = blurred(mask.astype(np.float32), reach * 0.35)
-    opacities = ((line * offset).sum(axis=0) + doubt * hard) / ((line * line).sum(axis=0) + doubt)
-    # A likeness of colour counts for less, the further it lies on the other side.
-    leeway = 2.5 * blurred(mask.astype(np.float32), reach * 0.8)
-    opacities = opacities.clip(leeway - 1.5, leeway)
-    opacities = np.where(mixed, ((opacities - SNAP) / (1 - 2 * SNAP)).clip(0, 1), mask)
+    def nearby(side: Array) -> tuple[Array, Array]:
+        """That side's mean and variance around each mixed pixel."""
+        weights = side * purity
+        total = blurred(weights, reach).take(mixed) + 1e-20
+        *means, squares = (blurred(plane * weights, reach).take(mixed) / total for plane in planes)
+        return np.array(means), (squares - np.square(means).sum(axis=0)).clip(0)
+
+    (front, front_variance), (back, back_variance) = nearby(mask), nearby(ground)
+    line, offset = front - back, values.reshape(len(values), -1).take(mixed, axis=1) - back
+    doubt = front_variance + back_variance + 1e-6
+    edge, side = (blurred(result.opacities, blur * reach).take(mixed) for blur in (EDGE, SIDE))
+    opacities = ((line * offset).sum(axis=0) + doubt * edge) / ((line * line).sum(axis=0) + doubt)
+    opacities = opacities.clip(1 - LEEWAY * (1 - side), LEEWAY * side)
+    opacities = ((opacities - SNAP) / (1 - 2 * SNAP)).clip(0, 1)
+    result.opacities.put(mixed, opacities)
 
     # What the mix does not explain belongs to the object as far as that covers the pixel.
-    own = front + opacities * (offset - opacities * line)
-    colours = as_samples(np.moveaxis(own * unit, 0, 3), pixels.dtype)
-    return Matte(np.where((opacities < 1)[..., None], colours, pixels), opacities)
-
-
-def _nearby(values: Array, side: Array, pure: Array, band: int) -> tuple[Array, Array]:
-    """One side's local mean and variance. Where it is too thin to have pure pixels, all count."""
-    weights, deviations = (
-        side * np.where(pure, 1, 1e-3).astype(np.float32),
-        np.array([0, band, band]),
+    own, sheer = front + opacities * (offset - opacities * line), opacities < 1
+    result.pixels.reshape(-1, len(values))[mixed[sheer]] = as_samples(
+        own.T[sheer] * unit, pixels.dtype
     )
-    total = blurred(weights, deviations) + 1e-20
-    planes = [*values, (values * values).sum(axis=0)]
-    *means, squares = (blurred(plane * weights, deviations) / total for plane in planes)
-    return np.array(means), (squares - np.square(means).sum(axis=0)).clip(0)
+    return result

@@ -17,14 +17,14 @@ def graph(segmented: SegmentedImage, statistics: ImageStatistics) -> dict[str, A
     if not len(pairs):
         strengths = np.empty(0)
     elif segmented.hierarchy:
-        strengths = _merge_strengths(segmented, segmented.hierarchy, pairs)
+        strengths = merge_strengths(segmented, segmented.hierarchy, pairs)
     else:
         strengths = _contrasts(segmented, statistics, pairs)
     label_a, label_b = pairs.T.astype(np.int64, order="C")
     return {"label_a": label_a, "label_b": label_b, "length": lengths, "strength": strengths}
 
 
-def _merge_strengths(segmented: SegmentedImage, hierarchy: Hierarchy, pairs: Array) -> Array:
+def merge_strengths(segmented: SegmentedImage, hierarchy: Hierarchy, pairs: Array) -> Array:
     """Levels nest, so any of a segment's starting regions stands for it."""
     members = np.zeros(segmented.partition.count + 1, np.int32)
     for tile, finest in zip(segmented.partition.tiles, segmented.regions.tiles):

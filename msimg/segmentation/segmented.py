@@ -34,7 +34,7 @@ class SegmentedImage:
     blended: bool = False  # whether it is a drawing whose flat colours blend along their edges
     classes: Classes | None = None
     measured: MaskedImage | None = None  # another image, whose bands the table has too
-    evidence: tuple[Evidence, Cost] | None = None  # a photo's, for `by_outlines`
+    evidence: tuple[Evidence, Cost] | None = None  # a photo's, for `outline_hierarchy`
 
     @property
     def has_background(self) -> bool:
@@ -56,12 +56,12 @@ class SegmentedImage:
         settings = replace(self.settings, options=options)
         return replace(self, settings=settings, partition=partition, classes=None)
 
-    def by_outlines(self) -> "SegmentedImage":
-        """With the tree that a photo's odds alone give, which heeds no marks within objects."""
+    def outline_hierarchy(self) -> Hierarchy | None:
+        """The tree that a photo's odds alone give, which heeds no marks within objects."""
         if self.evidence is None:
-            return self
+            return None
         evidence, cost = self.evidence
-        return replace(self, hierarchy=Hierarchy.build(evidence.copy(), cost))
+        return Hierarchy.build(evidence.copy(), cost)
 
     def as_options(self) -> Options:
         """Options that give these settings for any image."""

@@ -19,6 +19,9 @@ def enlarged(photo):
 
 WAYS = {
     "--detail coarse": lambda photo, _: msimg.segment(photo, detail="coarse").labels,
+    "coarse, with the model": lambda photo, _: (
+        msimg.segment(photo, detail="coarse", model="dinov2").labels
+    ),
     "no flags": lambda photo, _: msimg.segment(photo).labels,
     "coarse, enlarged 4x": lambda photo, _: enlarged(photo),
     "coarse, noise of sigma 10": lambda photo, seed: (

@@ -71,6 +71,14 @@ def test_a_box_confines_it_and_with_no_hints_it_is_the_subject():
     assert not msimg.cutout(photo, box=(20, 40, 140, 120))[:, 120:].any()
 
 
+def test_a_subject_may_stand_on_the_frame_before_a_wall():
+    figure = (np.abs(X - 90) < 35) & (Y > 70)
+    photo = np.where(figure[..., None], ORANGE // 2, 200) + np.random.default_rng(0).normal(
+        0, 3, (160, 200, 3)
+    )
+    assert overlap(msimg.segment(quantise(photo / 255)).select(), figure) > 0.98
+
+
 def test_a_ball_is_selected_in_a_volume():
     volume, truth = nuclei((50, 70, 70), 4, noise=10, dim=0.7)
     centre = np.argwhere(truth == 2).mean(axis=0)

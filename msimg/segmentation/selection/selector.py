@@ -6,25 +6,26 @@ from ...image.statistics import ImageStatistics
 from ...runtime import threads
 from ...runtime.arrays import Array, Box
 from ...runtime.jit import compiled
-from ..graph import graph
+from ..graph import graph, merge_strengths
 from ..hierarchy.levels import HEIGHTS
 from ..hierarchy.photos.terms import STANDARD_SIZE
 from ..measuring import bands
 from ..segmented import SegmentedImage
 from .hints import Hints
-from .subject import Regions, subject
+from .subject import Regions, prominence, subject
 from .walk import Network, chances
 
 # All chosen on the training photos. Lengths and areas are those in a photo of the standard size.
 MOST_REGIONS, MOST_IN_VOLUME = 5000, 2500
 COLOUR_STEP = 40  # between two regions' means, that halves their border's conductance
-# That falls so steeply with the height at which they merge.
-STEEPNESS = 1.3
-# A lone hint must reach far. It adds to that steepness, makes its own region's borders conduct
-# more, and needs less than an even chance. Each further hint takes from all three.
+# That falls so steeply with the height at which they merge, in the tree and in that of outlines.
+STEEPNESS = 1.5
+# A lone hint must reach far. It goes by the outlines alone, adds to that steepness, makes its own
+# region's borders conduct more, and needs less than an even chance. Further hints lessen all that.
 LONE_STEEPNESS, LONE_CONDUCTANCE, LONE_CHANCE = 1.1, 9, 0.05
 LEAK, FRAME_LEAK = 50, 7  # ties to the ground: of the whole area; of a pixel on the image's edge
 SUBJECT_FRAME_LEAK = 3  # the latter, beside the pull of the middle
+STANDING = 0.6  # is taken off that at the bottom, on which subjects often stand
 OUTSIDE_LEAK = 3e4  # of the whole area, were it outside the box
 CERTAIN = 1e9
 SAMPLES = 150_000  # pixels, from which regions' places are known
@@ -34,9 +35,7 @@ class Selector:
     def __init__(self, segmented: SegmentedImage, statistics: ImageStatistics) -> None:
         image, axes = segmented.image, 2 + segmented.image.volume
         if segmented.hierarchy:
-            segmented = segmented.by_outlines().cut(
-                None, MOST_IN_VOLUME if image.volume else MOST_REGIONS
-            )
+            segmented = segmented.cut(None, MOST_IN_VOLUME if image.volume else MOST_REGIONS)
         partition, self.spacing = segmented.partition, image.relative_spacing
         self.count = partition.count + 1
         numbers = np.arange(self.count, dtype=np.min_scalar_type(max(self.count, 256)))
@@ -51,15 +50,19 @@ class Selector:
             )
         borders = graph(segmented, statistics)
         self.pairs = np.stack([borders["label_a"], borders["label_b"]], axis=1)
-        heights = np.interp(borders["strength"], np.linspace(0, 1, len(HEIGHTS)), HEIGHTS)
+        strengths = [borders["strength"]] * 2
+        if outlines := segmented.outline_hierarchy():
+            strengths[1] = merge_strengths(segmented, outlines, self.pairs)
+        self.heights = np.interp(strengths, np.linspace(0, 1, len(HEIGHTS)), HEIGHTS)
         steps = np.linalg.norm(np.subtract(*colours[self.pairs.T]), axis=1) / COLOUR_STEP
         self.widths = borders["length"] * _standard_face(image.size, axes) / (1 + steps**2)
-        self.heights = heights
         self.regions = Regions(self._shares(self.lattice) + 1e-9, colours)
 
         sides = [self.lattice.take([0, -1], axis).ravel() for axis in range(3 - axes, 3)]
         frame = np.bincount(np.concatenate(sides), minlength=self.count)
         self.frame = frame * _standard_face(self.lattice.size, axes)
+        bottom = np.bincount(self.lattice[:, -1].ravel(), minlength=self.count) * (axes == 2)
+        self.backdrop = (frame - STANDING * bottom) * _standard_face(self.lattice.size, axes)
 
     def select(self, hints: Hints) -> Array:
         """A boolean mask, as (z, y, x)."""
@@ -81,7 +84,8 @@ class Selector:
         keeps, drops = (np.bincount(labels, minlength=self.count) for labels in (kept, dropped))
         hinted, areas = keeps + drops > 0, self.regions.areas
         lone = 1 / max(hinted.sum(), 1)
-        conductances = self.widths * np.exp(-(STEEPNESS + lone * LONE_STEEPNESS) * self.heights)
+        heights = np.average(self.heights, axis=0, weights=[1 - lone, 1 + lone])
+        conductances = self.widths * np.exp(-(STEEPNESS + lone * LONE_STEEPNESS) * heights)
         conductances[hinted[self.pairs].any(axis=1)] *= 1 + lone**2 * LONE_CONDUCTANCE
         network = Network(self.pairs, conductances)
 
@@ -92,8 +96,10 @@ class Selector:
         else:
             within = self.lattice[box.coarse((self.step,) * 3).slices] if box else self.lattice
             to_ground += OUTSIDE_LEAK * (areas - self._shares(within))
-            to_ground += SUBJECT_FRAME_LEAK * self.frame
+            to_ground += SUBJECT_FRAME_LEAK * self.backdrop
             middle = self._shares(within, _middle(within.shape))
+            if not box:
+                middle *= prominence(network, self.regions, to_ground)
             chosen = subject(network, self.regions, middle, to_object, to_ground)
         chosen[dropped], chosen[kept], chosen[0] = False, True, False
         return chosen

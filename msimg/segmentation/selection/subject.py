@@ -9,6 +9,7 @@ from ...runtime.disjoint_sets import components
 from .walk import Network, chances
 
 # All chosen on the training photos.
+APART, BACKDROP_POWER = 3000, 4  # the tie of the whole area to the object, in finding a backdrop
 PULL = 1500  # the tie of the middle to the object
 COLOUR_PULL = 3000  # that of the middle's area to the object or the ground, by whose colours it has
 COLOUR_CELL = 8  # the side of a bin of colours
@@ -19,6 +20,11 @@ SMALLEST_PART = 0.25  # of the largest
 class Regions(NamedTuple):
     areas: Array  # shares of the image
     colours: Array
+
+
+def prominence(network: Network, regions: Regions, to_ground: Array) -> Array:
+    """Near 0 for a backdrop, which fills the middle too, but whose walks soon reach the frame."""
+    return np.asarray(chances(network, APART * regions.areas, to_ground) ** BACKDROP_POWER)
 
 
 def subject(
