@@ -78,9 +78,8 @@ def on_teal(cut):
     return np.asarray(Image.alpha_composite(ground, Image.fromarray(cut)))
 
 
-flags = "--keep 220,150 --keep 180,380 --drop 420,420"
-cut = msimg.cutout(astronaut, keep=[(150, 220), (380, 180)], drop=[(420, 420)])
-save("cutout.jpg", [[("astronaut.png", astronaut), (f"cutout {flags}", on_teal(cut))]], 420)
+cut = on_teal(msimg.cutout(coffee, box=(15, 70, 392, 485)))
+save("cutout.jpg", [[("coffee.png", coffee), ("msimg cutout --box 70,15,485,392", cut)]], 480)
 
 
 def drawn(svg, zoom):

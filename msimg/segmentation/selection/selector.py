@@ -13,7 +13,7 @@ from ..measuring import bands
 from ..segmented import SegmentedImage
 from .hints import Hints
 from .subject import Regions, prominence, subject
-from .walk import Network, chances
+from .walk import CERTAIN, Network, chances
 
 # All chosen on the training photos. Lengths and areas are those in a photo of the standard size.
 MOST_REGIONS, MOST_IN_VOLUME = 5000, 2500
@@ -27,7 +27,6 @@ LEAK, FRAME_LEAK = 50, 7  # ties to the ground: of the whole area; of a pixel on
 SUBJECT_FRAME_LEAK = 3  # the latter, beside the pull of the middle
 STANDING = 0.6  # is taken off that at the bottom, on which subjects often stand
 OUTSIDE_LEAK = 3e4  # of the whole area, were it outside the box
-CERTAIN = 1e9
 SAMPLES = 150_000  # pixels, from which regions' places are known
 
 

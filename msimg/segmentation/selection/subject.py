@@ -6,7 +6,7 @@ import numpy as np
 
 from ...runtime.arrays import Array
 from ...runtime.disjoint_sets import components
-from .walk import Network, chances
+from .walk import CERTAIN, Network, chances
 
 # All chosen on the training photos.
 APART, BACKDROP_POWER = 3000, 4  # the tie of the whole area to the object, in finding a backdrop
@@ -14,7 +14,7 @@ PULL = 1500  # the tie of the middle to the object
 COLOUR_PULL = 3000  # that of the middle's area to the object or the ground, by whose colours it has
 COLOUR_CELL = 8  # the side of a bin of colours
 SHARE = 0.55  # of the best chances, from which a region is chosen
-SMALLEST_PART = 0.25  # of the largest
+SMALLEST_PART, SMALLEST_HOLE = 0.25, 0.005  # of the largest part
 
 
 class Regions(NamedTuple):
@@ -32,7 +32,7 @@ def subject(
 ) -> Array:
     """Which regions belong to it. `middle` is each one's area, weighted by how central it is."""
     areas, colours = regions
-    hinted, total = to_object > 0, max(middle.sum(), 1e-9)
+    hinted, total = np.maximum(to_object, to_ground) >= CERTAIN, max(middle.sum(), 1e-9)
     to_object = to_object + PULL * middle / total
 
     def likeliest(to_object: Array, to_ground: Array) -> Array:
@@ -45,8 +45,10 @@ def subject(
     shares = (np.bincount(bins, areas * chosen) / np.bincount(bins, areas))[bins]
     chosen = likeliest(to_object + ties * shares, to_ground + ties * (1 - shares))
 
+    # Colours leave specks outside the object, and holes in it.
     parts = np.empty(len(areas), np.int32)
-    components(network.pairs[chosen[network.pairs].all(axis=1)], parts)
-    sizes = np.bincount(parts, areas * chosen)
-    wanted = (sizes >= SMALLEST_PART * sizes.max()) | (np.bincount(parts, hinted) > 0)
-    return np.asarray(chosen & wanted[parts])
+    components(network.pairs[np.equal(*chosen[network.pairs.T])], parts)
+    sizes, hints = (np.bincount(parts, weights)[parts] for weights in (areas, hinted))
+    largest = np.max(sizes * chosen)
+    small = sizes < largest * np.where(chosen, SMALLEST_PART, SMALLEST_HOLE)
+    return np.asarray(chosen ^ (small & (hints == 0)))

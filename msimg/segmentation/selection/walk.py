@@ -8,6 +8,8 @@ from scipy.sparse.linalg import splu
 
 from ...runtime.arrays import Array
 
+CERTAIN = 1e9  # a tie that nothing outweighs
+
 
 class Network(NamedTuple):
     pairs: Array
