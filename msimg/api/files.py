@@ -10,7 +10,7 @@ from ..batch.runner import Report, RunOptions, run
 from ..batch.task import Task
 from ..batch.tasks.images import image_task
 from ..errors import MsimgError
-from ..files.reading import ReadOptions
+from ..files.read_options import ReadOptions
 from ..options import Options, take
 from .keywords import (
     CutoutFileKeywords,

@@ -50,7 +50,7 @@ def tune(**given: Any) -> None:
 
     from ..batch.tasks.tune import TuneTask
     from ..files.formats import is_zarr
-    from ..files.reading import ReadOptions
+    from ..files.read_options import ReadOptions
     from ..options import Options, flags, take
     from .running import PIPE, run_batch
 

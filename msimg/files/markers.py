@@ -11,7 +11,8 @@ from ..image.statistics import ImageStatistics
 from ..options import DROP, KEEP
 from ..runtime.arrays import Array
 from ..runtime.workspace import Workspace
-from .reading import ReadOptions, Source, naming, open_stored
+from .read_options import ReadOptions
+from .reading import Source, naming, open_stored
 
 CHANGED = 48  # levels by which a scribble differs from what lies beneath, in some band
 VIVID, NEAR = 70, 40  # levels by which a colour's band leads the others; from black or white

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, MsimgError, OptionError
+from ..errors import InputError, MsimgError
 from ..image.masked import (
     MaskedImage,
     as_nodata,
@@ -20,46 +20,14 @@ from ..image.masked import (
     in_all_bands,
     validity,
 )
-from ..options import check_number
 from ..runtime.arrays import Array, BlockArray, Box, Ints
 from ..runtime.workspace import Workspace
 from . import colours, formats, side_files, unsupported
 from .raster import ORDER, Frame, Metadata, Raster, StoredImage, rearranged
+from .read_options import ReadOptions
 
 MOST_PIXELS = 100_000_000_000
 MEASURED = "the file to measure,"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """What the user says about the inputs."""
-
-    mask: Path | None = None
-    measure: Path | None = None
-    bands: Sequence[int] | None = None  # from 1
-    axes: str | None = None
-    spacing: Sequence[float] | None = None
-    per_slice: bool = False
-    nodata: float | None = None
-
-    def __post_init__(self) -> None:
-        check_number("nodata", self.nodata)
-        for name in "mask", "measure":
-            if (path := getattr(self, name)) is not None:
-                object.__setattr__(self, name, Path(path))
-        axes = (self.axes or "YX").upper().replace("S", "C")
-        if len(set(axes)) < len(axes) or not {"Y", "X"} <= set(axes) <= set(ORDER):
-            raise OptionError(
-                f"axes must be Y, X and any of T, Z and C, each once, not {self.axes!r}"
-            )
-        if self.bands is not None and min(self.bands, default=0) < 1:
-            raise OptionError("bands are counted from 1")
-        if self.spacing is not None:
-            full_spacing(self.spacing, min(max(len(self.spacing), 2), 3))
-
-    def with_absolute_paths(self) -> "ReadOptions":
-        mask, measure = (path and path.absolute() for path in (self.mask, self.measure))
-        return replace(self, mask=mask, measure=measure)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from ..errors import InputError, OptionError
 from ..files import formats
 from ..files.raster import Frame, Metadata, Raster
-from ..files.reading import ReadOptions
+from ..files.read_options import ReadOptions
 from ..options import check_choice
 from ..runtime.arrays import Array
 from ..runtime.atomic import check_whole, replacing

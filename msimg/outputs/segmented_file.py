@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..files.raster import Raster
-from ..files.reading import ReadOptions
+from ..files.read_options import ReadOptions
 from ..options import Options, flags
 from ..segmentation.segmented import SegmentedImage
 

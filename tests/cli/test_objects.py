@@ -109,6 +109,6 @@ def test_blobs_that_would_need_tiles_are_refused_from_the_header(run):
 
 @pytest.mark.parametrize("command", ["filter", "segment", "edge", "cutout", "cluster", "tune"])
 def test_help_has_every_option_under_a_heading(run, command):
-    text = run(command, "-h").stdout
+    text = run(command, "--help").stdout
     assert text.index("Everyday:") < text.index("--output") < text.index("--quiet")
     assert re.findall(r"--[\w-]+", text.partition("Other:")[2]) == ["--help"]

@@ -11,7 +11,8 @@ from ...clustering.colours import Palette, cluster_colours
 from ...errors import InputError
 from ...files import formats
 from ...files.colours import to_srgb
-from ...files.reading import ReadOptions, Source, open_stored
+from ...files.read_options import ReadOptions
+from ...files.reading import Source, open_stored
 from ...image.masked import MaskedImage
 from ...image.spaces import restore_masked
 from ...options import ClusterOptions, take

@@ -10,7 +10,8 @@ import numpy as np
 from ...errors import InputError
 from ...files import formats
 from ...files.markers import read_markers
-from ...files.reading import LoadedFile, ReadOptions
+from ...files.read_options import ReadOptions
+from ...files.reading import LoadedFile
 from ...image.statistics import ImageStatistics
 from ...options import HintOptions, Options, take
 from ...outputs.cutouts import cut_out

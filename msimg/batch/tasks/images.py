@@ -9,7 +9,8 @@ from typing import Any
 
 from ...errors import OptionError
 from ...files import formats
-from ...files.reading import LoadedFile, ReadOptions, Source, open_stored
+from ...files.read_options import ReadOptions
+from ...files.reading import LoadedFile, Source, open_stored
 from ...filtering.smoothing import filter_image, filter_settings
 from ...image.statistics import ImageStatistics
 from ...options import Options, check_choice, model_file, take, with_flags

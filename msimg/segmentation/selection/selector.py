@@ -8,10 +8,10 @@ from ...runtime.arrays import Array, Box
 from ...runtime.jit import compiled
 from ..graph import graph, merge_strengths
 from ..hierarchy.levels import HEIGHTS
-from ..hierarchy.photos.terms import STANDARD_SIZE
 from ..measuring import bands
 from ..segmented import SegmentedImage
 from .hints import Hints
+from .places import Places, standard_face
 from .subject import Regions, prominence, subject
 from .walk import CERTAIN, Network, chances
 
@@ -27,41 +27,34 @@ LEAK, FRAME_LEAK = 50, 7  # ties to the ground: of the whole area; of a pixel on
 SUBJECT_FRAME_LEAK = 3  # the latter, beside the pull of the middle
 STANDING = 0.6  # is taken off that at the bottom, on which subjects often stand
 OUTSIDE_LEAK = 3e4  # of the whole area, were it outside the box
-SAMPLES = 150_000  # pixels, from which regions' places are known
+LEAST_AREA = 1e-9  # of a region that the lattice misses, so that every walk ends
 
 
 class Selector:
     def __init__(self, segmented: SegmentedImage, statistics: ImageStatistics) -> None:
-        image, axes = segmented.image, 2 + segmented.image.volume
+        image = segmented.image
         if segmented.hierarchy:
             segmented = segmented.cut(None, MOST_IN_VOLUME if image.volume else MOST_REGIONS)
         partition, self.spacing = segmented.partition, image.relative_spacing
         self.count = partition.count + 1
-        numbers = np.arange(self.count, dtype=np.min_scalar_type(max(self.count, 256)))
+        numbers = np.arange(self.count, dtype=np.uint16 if self.count <= 1 << 16 else np.uint32)
         self.labels: Array = np.asarray(partition.paint(numbers[:, None])).reshape(image.shape)
-        self.step = max(int((image.size / SAMPLES) ** (1 / axes)), 1)
-        self.lattice = self.labels[:: self.step, :: self.step, :: self.step].astype(np.intp)
+        self.places = Places(self.labels, self.count)
 
         colours = np.zeros((self.count, 1))
         if partition.count:
-            colours = bands.features(
-                bands.means(partition, image), segmented.settings.space, statistics
-            )
+            means = bands.means(partition, image)
+            colours = bands.features(means, segmented.settings.space, statistics)
+        self.regions = Regions(self.places.areas() + LEAST_AREA, colours)
+
         borders = graph(segmented, statistics)
         self.pairs = np.stack([borders["label_a"], borders["label_b"]], axis=1)
+        steps = np.linalg.norm(np.subtract(*colours[self.pairs.T]), axis=1) / COLOUR_STEP
+        self.widths = borders["length"] * standard_face(self.labels) / (1 + steps**2)
         strengths = [borders["strength"]] * 2
         if outlines := segmented.outline_hierarchy():
             strengths[1] = merge_strengths(segmented, outlines, self.pairs)
         self.heights = np.interp(strengths, np.linspace(0, 1, len(HEIGHTS)), HEIGHTS)
-        steps = np.linalg.norm(np.subtract(*colours[self.pairs.T]), axis=1) / COLOUR_STEP
-        self.widths = borders["length"] * _standard_face(image.size, axes) / (1 + steps**2)
-        self.regions = Regions(self._shares(self.lattice) + 1e-9, colours)
-
-        sides = [self.lattice.take([0, -1], axis).ravel() for axis in range(3 - axes, 3)]
-        frame = np.bincount(np.concatenate(sides), minlength=self.count)
-        self.frame = frame * _standard_face(self.lattice.size, axes)
-        bottom = np.bincount(self.lattice[:, -1].ravel(), minlength=self.count) * (axes == 2)
-        self.backdrop = (frame - STANDING * bottom) * _standard_face(self.lattice.size, axes)
 
     def select(self, hints: Hints) -> Array:
         """A boolean mask, as (z, y, x)."""
@@ -90,23 +83,17 @@ class Selector:
 
         to_object, to_ground = CERTAIN * keeps, CERTAIN * drops + LEAK * areas
         if len(kept) and not box:
-            to_ground += FRAME_LEAK * self.frame
+            to_ground += FRAME_LEAK * self.places.frame
             chosen = chances(network, to_object, to_ground) > 0.5 - lone * LONE_CHANCE
         else:
-            within = self.lattice[box.coarse((self.step,) * 3).slices] if box else self.lattice
-            to_ground += OUTSIDE_LEAK * (areas - self._shares(within))
-            to_ground += SUBJECT_FRAME_LEAK * self.backdrop
-            middle = self._shares(within, _middle(within.shape))
+            to_ground += OUTSIDE_LEAK * (areas - self.places.areas(box))
+            to_ground += SUBJECT_FRAME_LEAK * (self.places.frame - STANDING * self.places.bottom)
+            middle = self.places.central_areas(box)
             if not box:
                 middle *= prominence(network, self.regions, to_ground)
             chosen = subject(network, self.regions, middle, to_object, to_ground)
         chosen[dropped], chosen[kept], chosen[0] = False, True, False
         return chosen
-
-    def _shares(self, labels: Array, weights: Array | None = None) -> Array:
-        """Each region's part of the image's area, as far as it lies in this part of the lattice."""
-        flat = None if weights is None else weights.ravel()
-        return np.bincount(labels.ravel(), flat, self.count) / self.lattice.size
 
     def _divide(self, mask: Array, hints: Hints, disputed: Array) -> None:
         """In a region with both kinds of hint, each pixel follows the nearest."""
@@ -114,27 +101,14 @@ class Selector:
             return
         from scipy.spatial import KDTree
 
-        points, pixels = (
-            np.vstack([hints.keep, hints.drop]),
-            np.argwhere(np.isin(self.labels, disputed)),
-        )
+        points = np.vstack([hints.keep, hints.drop])
+        pixels = np.argwhere(np.isin(self.labels, disputed))
         apart = sum(mask.shape) * max(self.spacing)  # so that no pixel looks to another region
 
         def placed(places: Array) -> Array:
             return np.c_[places * self.spacing, self.labels[tuple(places.T)] * apart]
 
         mask[tuple(pixels.T)] = KDTree(placed(points)).query(placed(pixels))[1] < len(hints.keep)
-
-
-def _standard_face(size: int, axes: int) -> float:
-    """A pixel's face as a length in the standard photo, if the image's side were that photo's."""
-    return float(STANDARD_SIZE**0.5 / size ** (1 - 1 / axes))
-
-
-def _middle(shape: tuple[int, ...]) -> Array:
-    """1 at the centre of a box, and falling to 0 at its sides."""
-    z, y, x = (np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 1.5 for length in shape)
-    return np.asarray(z[:, None, None] * y[:, None] * x)
 
 
 @compiled
