@@ -21,6 +21,7 @@ KEEP, DROP = 1, 2  # in an array of markers
 MODEL = "dinov2"
 BLOBS = "bright", "dark"
 USUAL_MIN_SIZE = 20  # pixels
+SIZE_RATIO = 4  # chosen: the default min_size is at most max_size over this
 USUAL_COMPACTNESS = 10.0
 DETAILS = {"coarse": 0.25, "medium": 0.5, "fine": 0.75}
 
@@ -99,7 +100,9 @@ class Options:
         """With that, unless another is given or `max_size` leaves no room for it."""
         if self.min_size is not None:
             return self
-        return replace(self, min_size=max(min(usual, (self.max_size or 4 * usual) // 4), 1))
+        if self.max_size:
+            usual = min(usual, self.max_size // SIZE_RATIO)
+        return replace(self, min_size=max(usual, 1))
 
 
 _OF_THE_WINDOW = "kernel", "fast", "max_iter", "tol", "device", "space"

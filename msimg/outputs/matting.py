@@ -20,6 +20,7 @@ from ..segmentation.selection.hints import Hints
 # All chosen.
 BAND = 2  # pixels of a photo of the standard size on either side of the edge, that may be mixed
 BLOCK = 200  # pixels
+MARGIN = 4  # bands around a block, as far as its blurs reach
 IMPURE = 0.001  # the weight of a mixed pixel in a side's colour
 # Blurs of the mask, in bands. The first is the opacity where colours say nothing. The second, times
 # the leeway, limits it, so that a likeness of colour counts for less far on the other side.
@@ -42,7 +43,7 @@ def matte(image: MaskedImage, mask: Array, hints: Hints) -> Matte:
     def soften(block: Box) -> None:
         near = mask[block.grown((0, band, band), mask.shape).slices]
         if near.any() and not near.all():
-            around = block.grown((0, 4 * band, 4 * band), mask.shape)
+            around = block.grown((0, MARGIN * band, MARGIN * band), mask.shape)
             index = around.slices
             parts = _unmixed(original[index], mask[index], known[index], band)
             for whole, part in zip(result, parts):

@@ -12,6 +12,8 @@ from ..runtime.arrays import Array
 
 PATCH, WIDTH, HEADS, LAYERS = 14, 384, 6, 12
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of the levels it was trained on
+LOWEST_SCORE = -60  # of attention; less would give subnormal numbers, which are slow
+GELU_CUBIC = 0.044715
 EPSILON = 1e-6
 CUBIC = -0.75  # the parameter of the kernel with which it resamples its table of positions
 SHARES = 4  # of the tokens, for threads; a fixed number, so that results do not depend on them
@@ -77,7 +79,7 @@ def _attend(tokens: Array, weights: Weights, head: int) -> Array:
     )
     scores = (queries * (WIDTH // HEADS) ** -0.5) @ keys.T
     scores -= scores.max(axis=1, keepdims=True)
-    np.exp(scores.clip(-60, out=scores), out=scores)  # less would be subnormal, and slow
+    np.exp(scores.clip(LOWEST_SCORE, out=scores), out=scores)
     return np.asarray(scores @ values / scores.sum(axis=1, keepdims=True))
 
 
@@ -91,7 +93,7 @@ def _update(weights: Weights, tokens: Array, attended: Array) -> Array:
 def _gelu(x: Array) -> Array:
     """By its usual approximation with tanh, which is within 0.0005."""
     result: Array = x * x
-    result *= 0.044715 * math.sqrt(2 / math.pi)
+    result *= GELU_CUBIC * math.sqrt(2 / math.pi)
     result += math.sqrt(2 / math.pi)
     result *= x
     np.tanh(result, out=result)

@@ -14,6 +14,7 @@ PULL = 1500  # the tie of the middle to the object
 COLOUR_PULL = 3000  # that of the middle's area to the object or the ground, by whose colours it has
 COLOUR_CELL = 8  # the side of a bin of colours
 SHARE = 0.55  # of the best chances, from which a region is chosen
+BEST_POWER = 4  # the best are a mean that is weighted by this power of them
 SMALLEST_PART, SMALLEST_HOLE = 0.25, 0.005  # of the largest part
 
 
@@ -37,7 +38,8 @@ def subject(
 
     def likeliest(to_object: Array, to_ground: Array) -> Array:
         odds = chances(network, to_object, to_ground)
-        return np.asarray(odds > SHARE * np.average(odds, weights=middle * odds**4 + 1e-300))
+        best = np.average(odds, weights=middle * odds**BEST_POWER + 1e-300)
+        return np.asarray(odds > SHARE * best)
 
     # A first guess says which colours are the object's.
     chosen, ties = likeliest(to_object, to_ground), COLOUR_PULL * areas / total

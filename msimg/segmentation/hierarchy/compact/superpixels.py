@@ -38,6 +38,7 @@ CHROMA = 2.0  # a change of colour says more than one of lightness
 RULE = Rule(spatial_tolerance=1.0, range_tolerance=0.6, cell=0.6, blend=1.5)
 CELLS = 4  # of the grid, for each superpixel
 SMALLEST = 1 / 40  # starting region, in superpixels
+SPECK, LARGEST_SPECK = 3, 1 / 8  # smaller ones are absorbed anyway: in pixels; in superpixels
 LARGE = 2.5  # superpixels; a larger one is made only if nothing else can merge
 # A measurement's values are scaled to the deviation that a photo's have. No region counts as
 # further than so many deviations of noise from the median.
@@ -53,8 +54,9 @@ def superpixels(
     compared = comparable(image, statistics, settings.space, workspace)
     rule = RULE._replace(grid=cell_sides(image, size / CELLS))
     quick = replace(settings, options=loosened(settings.options))
+    speck = min(int(size * LARGEST_SPECK), SPECK)
     # Absorbing may leave too few regions. The grid alone leaves enough.
-    for smallest in max(int(size * SMALLEST), min(int(size / 8), 3), 1), 1:
+    for smallest in max(int(size * SMALLEST), speck, 1), 1:
         limited = settings.options.with_min_size(smallest)
         absorbed = Smallness(min(limited.min_size or 1, smallest))
         regions = mode_regions(compared, quick, rule, absorbed, workspace)
