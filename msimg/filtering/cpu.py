@@ -8,6 +8,10 @@ from ..image.spaces import RangeSpace, empty_planes, unrolled
 from ..runtime.arrays import Array, Ints
 from ..runtime.jit import Fixed
 from . import cpu_loops
+from .profiles import FLAT
+from .slots import empty_batch
+from .smooth_areas import settle_smooth_areas
+from .trails import Trails, empty_trails, follow_trails
 from .window import VALUES, Paths, SampleBlock, Variant, Window
 
 
@@ -53,8 +57,18 @@ class Device:
         """Returns how many paths left the samples' box."""
         channels, volume = len(samples.planes), samples.shape[0] > 1
         variant = Variant(unrolled(channels), Fixed(volume), Fixed(self.profile), Fixed(snap))
-        batch = cpu_loops.empty_batch(channels)
-        return cpu_loops.climb(samples, self.window, paths, batch, variant)
+        trails = empty_trails(self.window, paths.status.size)
+
+        def walk(trails: Trails) -> int:
+            batch = empty_batch(channels)
+            return cpu_loops.climb(samples, self.window, paths, batch, trails, variant)
+
+        if self.profile != FLAT or snap:
+            return walk(trails)
+        settle_smooth_areas(samples, self.window, paths)
+        walk(trails)
+        left = follow_trails(paths, paths.status.ravel(), trails)
+        return left and walk(trails._replace(longest=0))
 
     def request_modes(self, paths: Paths, leaders: Paths) -> None:
         cpu_loops.request_modes(paths.status.ravel(), leaders.status.ravel())

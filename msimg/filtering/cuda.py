@@ -4,6 +4,7 @@ Each block has a stream of its own, so one thread's transfers overlap with anoth
 """
 
 import functools
+import importlib
 import math
 import threading
 import warnings
@@ -35,7 +36,7 @@ def open_device() -> type[Device]:
             f"no usable NVIDIA GPU ({cause}): install a driver for CUDA 13, or use --device cpu"
         ) from error
     try:
-        pass
+        importlib.import_module(".cuda_loops", __package__)
     except AttributeError as error:
         raise MsimgError(
             f"numba-cuda does not work with NumPy {np.__version__}: install 'numpy<2.5'"

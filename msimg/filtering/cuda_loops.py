@@ -32,10 +32,10 @@ from .window import (
     Variant,
     Window,
     anchor_of,
-    count_in_pixels,
     follow_sample,
     has_arrived,
     nearby_sample,
+    offset_from,
     place_window,
     sum_window,
 )
@@ -55,21 +55,25 @@ def _teach_the_compiler() -> None:
             lambda *_: body
         )
 
+    def group_mask() -> int:
+        return int(((1 << GROUP) - 1) << (cuda.laneid & -GROUP))
+
     def total(value: float) -> float:
-        mask = ((1 << GROUP) - 1) << (cuda.laneid & -GROUP)
+        mask = group_mask()
         for step in range(5):
             if GROUP >> step > 1:
                 value += cuda.shfl_xor_sync(mask, value, GROUP >> step + 1)
         return value
 
     plain = lanes.splat, lanes.keep_rolled, lanes.floor, lanes.least, lanes.most, lanes.sqrt
-    for function in *INLINED, *plain, lanes.where, lanes.add_where:
+    for function in *INLINED, *plain, group_mask, lanes.where, lanes.add_where:
         define(function, function)
     define(lanes.width, lambda: GROUP)
     define(lanes.lane_numbers, lambda: f32(cuda.threadIdx.x))
     define(lanes.load, lambda planes, at: planes[0, 0, 0, np.uint64(at + cuda.threadIdx.x)])
     define(lanes.fma, lambda a, b, c: cuda.fma(a, b, c))
     define(lanes.total, total)
+    define(lanes.wait_for_all, lambda: cuda.syncwarp(group_mask()))
 
 
 if not SIMULATED:
@@ -144,22 +148,24 @@ def climber(variant: Variant) -> Any:
                 elif has_arrived(
                     deep * deep + down * down + across * across, changed, steps, window
                 ):
-                    moving, steps = (
-                        bool(snap),
-                        f32(-1),
-                    )  # the fast filter looks for a sample once more
+                    # The fast filter looks for a sample once more.
+                    moving, steps = bool(snap), f32(-1)
             if not moving:
-                lanes.total(steps)  # wait until the whole group has read what is now overwritten
+                lanes.wait_for_all()  # to have read what is now overwritten
                 if wanted and cuda.threadIdx.x == 0:
                     status[z, y, x] = ending
                     if ending == PENDING:
                         cuda.atomic.add(escaped, 0, 1)
                     elif ending == ARRIVED:
-                        modes[0, z, y, x], modes[1, z, y, x], modes[2, z, y, x] = dz, dy, dx
+                        for axis in range(3):
+                            own, sample = (
+                                origin[axis] + (z, y, x)[axis],
+                                start[axis] + (k, j, i)[axis],
+                            )
+                            offset, apart = (dz, dy, dx)[axis], stride[axis] if snap else 1
+                            modes[axis, z, y, x] = offset_from(own, sample, offset, apart)
                         for c in range(channels):
                             modes[VALUES + c, z, y, x] = centre[c]
-                        if snap:
-                            count_in_pixels(modes, z, y, x, origin, stride)
 
     return _compiled(climb)
 

@@ -14,7 +14,7 @@ from .cpu import Device
 from .devices import device_named
 from .profiles import support
 from .settings import FilterSettings
-from .window import ARRIVED, PENDING, VALUES, Paths, SampleBlock, Window
+from .window import ARRIVED, PENDING, POSITION_GRID, VALUES, Paths, SampleBlock, Window
 
 
 class ModeFinder:
@@ -55,9 +55,10 @@ class ModeFinder:
         """Small enough to share out evenly and to stop soon, yet large beside their margins."""
         work = math.prod(self.window.side) * (self.image.bands + 2) / math.prod(self.window.stride)
         least, most = device_named(self.device_name).block_work
-        share = self.image.size * work / (8 * threads.count())
+        share = self.image.size * work / (4 * threads.count())
         pixels = min(max(share, least), most) / work
-        return box.blocks(int(min(max(pixels, 1024), most // 2000)))
+        pixels = int(min(max(pixels, 1024), most // 2000))
+        return box.blocks(pixels, width=max(int(2 * math.sqrt(pixels)), 64))
 
     def _climb(self, device: Device, source: Any, block: Box) -> Any:
         image, stride = self.image, self.window.stride
@@ -106,6 +107,7 @@ def window_of(image: MaskedImage, hs: float, options: Options) -> Window:
         radius,
         side,
         stride,
+        tuple(POSITION_GRID * 2 ** math.ceil(math.log2(max(r, 1))) for r in radius),
         float(options.tol),
         min(options.max_iter, 1 << 22),
     )

@@ -6,11 +6,13 @@ and must lie inside the profile's support.
 
 import math
 
-from ..runtime.jit import inlined
+from ..runtime.jit import inlined, lanes
 from ..runtime.jit.lanes import Vector, f32
 
 FLAT, BIWEIGHT, GAUSSIAN = range(3)  # in the order of options.KERNELS
 GAUSSIAN_FLOOR = math.exp(-4.5)  # brings k to zero where it is cut, or the density could fall
+# A polynomial whose eighth power is within 0.03% of exp(-u / 2) for u in -9..9, fitted.
+EIGHTH_ROOT = 0.9999857, -0.06248503, 0.001954426, -4.147662e-05, 6.257991e-07
 
 
 @inlined
@@ -31,11 +33,18 @@ def weight(profile: int, t: Vector, one: Vector) -> Vector:
 
 @inlined
 def joint_weight(profile: int, a: Vector, b: Vector, one: Vector) -> Vector:
-    """The product of two weights, up to a constant factor."""
-    if profile == GAUSSIAN:  # one exponential instead of two
-        root = _decay((a + b) * f32(0.5))
-        return root * root
-    return weight(profile, a, one) * weight(profile, b, one)
+    """The product of two weights, up to a constant factor, with `a` given as t less the support."""
+    if profile == FLAT:
+        return one
+    if profile == BIWEIGHT:
+        return a * (b - one)
+    u = a + b  # one exponential serves both
+    root = lanes.fma(u, f32(EIGHTH_ROOT[4]), f32(EIGHTH_ROOT[3]))
+    root = lanes.fma(lanes.fma(root, u, f32(EIGHTH_ROOT[2])), u, f32(EIGHTH_ROOT[1]))
+    root = lanes.fma(root, u, f32(EIGHTH_ROOT[0]))
+    root = root * root
+    root = root * root
+    return root * root
 
 
 @inlined

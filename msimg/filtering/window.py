@@ -1,7 +1,7 @@
 """The filter's window and stopping rule, shared by the CPU and GPU loops.
 
-A path's position counts samples from a whole-numbered anchor beside its own pixel, so that the
-arithmetic is the same wherever a block begins. Values are in units of hr.
+A path's position is an offset from a sample beside it, its anchor, so that the arithmetic is the
+same wherever a block begins. Values are in units of hr.
 """
 
 from typing import Any, NamedTuple
@@ -15,6 +15,10 @@ WEIGHT, POSITION, CHANNEL = 0, 1, 4  # where each part of `Registers.sums` begin
 VALUES = 3  # the first plane of a mode's value, after those of its offset
 SNAP = 0.2  # in the fast filter, a path this close in value to a sample shares its mode
 
+# With flat weights, a path's state is rounded to these shares of the window's radii.
+POSITION_GRID, VALUE_GRID = 2.0**-17, 2.0**-17
+LONGEST_EXACT_PATH = 120  # steps; single precision holds any offset on the grid up to 128 radii
+
 # What has become of a pixel. A status from 0 up is the flat index of the sample that it follows.
 PENDING, ARRIVED = -1, -2
 
@@ -27,6 +31,7 @@ class Window(NamedTuple):
     radius: tuple[float, ...]  # how far the window reaches, in samples
     side: Ints  # the most samples that it spans
     stride: Ints  # pixels for each sample
+    grid: tuple[float, ...]  # the power of two that positions are rounded to
     tol: float
     max_iter: int
 
@@ -131,7 +136,9 @@ def sum_window(
                     alike = lanes.fma(differences[c], differences[c], alike)
                 near = lanes.fma(dy, dy, across)
                 inside = (near < area * support(profile)) & (alike < support(profile))
-                w = joint_weight(profile, near * (f32(1) / area), alike, one)
+                w = joint_weight(
+                    profile, lanes.fma(near, f32(1) / area, -support(profile)), alike, one
+                )
                 total = lanes.add_where(inside, w, one, total)
                 sums[POSITION + 1] = lanes.add_where(inside, w, dy, sums[POSITION + 1])
                 for c in range(channels):
@@ -150,6 +157,11 @@ def sum_window(
         slices, dz, corner = slices - 1, dz + pitch_z, corner + height * stride
         if not (volume and slices):
             break
+
+
+@inlined
+def on_grid(value: Vector, grid: float) -> Vector:
+    return lanes.floor(lanes.fma(value, f32(1) / grid, f32(0.5))) * grid
 
 
 @inlined
@@ -191,11 +203,18 @@ def anchor_of(pixel: int, stride: int, start: int, between: int) -> tuple[int, f
 
 
 @inlined
-def count_in_pixels(modes: Array, z: int, y: int, x: int, origin: Ints, stride: Ints) -> None:
-    """Turn a mode's offset from its anchor, in samples, into one from its pixel, in pixels."""
-    for axis, index in enumerate((z, y, x)):
-        phase = (origin[axis] + index) % stride[axis]
-        modes[axis, z, y, x] = modes[axis, z, y, x] * f32(stride[axis]) - f32(phase)
+def offset_from(pixel: int, sample: int, offset: float, stride: int) -> float:
+    """Turn an offset from a sample, in samples, into one from a pixel, in pixels."""
+    moved: float = offset * f32(stride) + f32(sample * stride - pixel)
+    return moved
+
+
+@inlined
+def place_of(index: int, height: int, width: int) -> tuple[int, int, int]:
+    """The z, y and x of a flat index. Multiplying is quicker than dividing."""
+    row = lanes.unsigned(int((index + 0.5) * (1 / width)))
+    z = lanes.unsigned(int((row + 0.5) * (1 / height)))
+    return z, lanes.unsigned(row - z * height), lanes.unsigned(index - row * width)
 
 
 @inlined
@@ -207,15 +226,14 @@ def follow_sample(
     z, y, x = pixel
     if status[z, y, x] < 0:
         return
-    _, height, width = samples.shape
-    row = lanes.unsigned(int((status[z, y, x] + 0.5) * (1 / width)))
-    k = lanes.unsigned(int((row + 0.5) * (1 / height)))
-    j, i = lanes.unsigned(row - k * height), lanes.unsigned(status[z, y, x] - row * width)
+    k, j, i = place_of(status[z, y, x], samples.shape[1], samples.shape[2])
     status[z, y, x] = leaders.status[k, j, i]
     if status[z, y, x] == ARRIVED:
         for axis in range(3):
             sample = samples.start[axis] + (k, j, i)[axis]
-            apart = f32(sample * stride[axis] - origin[axis] - pixel[axis])
-            modes[axis, z, y, x] = leaders.modes[axis, k, j, i] * f32(stride[axis]) + apart
+            offset = leaders.modes[axis, k, j, i]
+            modes[axis, z, y, x] = offset_from(
+                origin[axis] + pixel[axis], sample, offset, stride[axis]
+            )
         for c in range(VALUES, VALUES + channels):
             modes[c, z, y, x] = leaders.modes[c, k, j, i]

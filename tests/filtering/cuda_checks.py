@@ -45,7 +45,7 @@ def compile_for_hopper():
     planes, status = np.zeros((3, 1, 1, 1), "f"), np.zeros(ints, np.int32)
     pixels, count = np.zeros((*ints, 3), np.uint8), np.zeros(1, np.int32)
     samples = SampleBlock(planes, ints, ints, (one,) * 3, (one,) * 3)
-    window = Window(one, (one,) * 3, (one,) * 3, ints, ints, one, 1)
+    window = Window(one, (one,) * 3, (one,) * 3, ints, ints, (one,) * 3, one, 1)
     colour = (
         RangeSpace("luv")
         .decoder(pixels.dtype)
@@ -63,6 +63,7 @@ def compile_for_hopper():
     ]:
         code, _ = cuda.compile_ptx(kernel.py_func, tuple(map(typeof, arguments)), cc=(9, 0))
         assert ".target sm_90" in code
+        assert ("bar.warp.sync" in code) == (kernel.py_func.__name__ == "climb")
 
 
 if __name__ == "__main__":

@@ -54,6 +54,10 @@ def total(value: Vector) -> float:
     return float(value)
 
 
+def wait_for_all() -> None:
+    """Where lanes are threads, order the reads and writes of all before this point."""
+
+
 def keep_rolled() -> None:
     """Stop the compiler from unrolling the enclosing loop, whose set-up would cost more."""
 
@@ -79,6 +83,11 @@ def sqrt(value: Vector) -> Vector:
 
 
 def where(condition: Any, yes: Vector, no: Vector) -> Vector:
+    return yes if condition else no
+
+
+def either(condition: bool, yes: int, no: int) -> int:
+    """A choice between two integers with no branch, for a condition that cannot be predicted."""
     return yes if condition else no
 
 

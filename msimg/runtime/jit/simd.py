@@ -120,9 +120,17 @@ def _total(code: Code, value: Any) -> Any:
 
 def _keep_rolled(code: Code) -> Any:
     nothing = code.ir.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
-    for attribute in "noduplicate", "nounwind", "readnone":
+    for attribute in "noduplicate", "nounwind", "inaccessiblememonly":
         set.add(nothing.attributes, attribute)
     return code.context.get_dummy_value()
+
+
+def _either(code: Code, condition: Any, *choices: Any) -> Any:
+    cast = code.context.cast
+    yes, no = (cast(code.ir, *pair, types.int64) for pair in zip(choices, code.types[1:]))
+    chosen = code.ir.select(condition, yes, no)
+    chosen.set_metadata("unpredictable", code.ir.module.add_metadata([]))
+    return chosen
 
 
 def _add_where(code: Code, condition: Any, weight: Any, term: Any, total: Any) -> Any:
@@ -143,6 +151,7 @@ define(lanes.store, types.none, 3, _store)
 define(lanes.local_vectors, types.CPointer(vector), 1, lambda code, n: code.ir.alloca(FLOATS, n))
 define(lanes.sum_each, vector, 2, _sum_each)
 define(lanes.total, types.float32, 1, _total)
+define(lanes.either, types.int64, 3, _either)
 define(lanes.keep_rolled, types.none, 0, _keep_rolled)
 define_lanewise(lanes.floor, vector, lambda code, value: code.call("floor", value))
 define_lanewise(lanes.least, vector, _choose("<"))
