@@ -18,7 +18,8 @@ from .window import VALUES, Paths, SampleBlock, Variant, Window
 class Device:
     """Arrays that these methods pass to each other lie in the device's own memory."""
 
-    block_work = 1 << 23, 1 << 28  # the least and the most for a block, in values read per step
+    block_work = 1 << 23, 1 << 29  # the least and the most for a block, in values read per step
+    largest_block = 140_000  # pixels
     margin = 4  # the first guess at how far paths go, in radii
 
     def __init__(self, space: RangeSpace, window: Window, profile: int) -> None:
@@ -67,7 +68,7 @@ class Device:
             return walk(trails)
         settle_smooth_areas(samples, self.window, paths)
         walk(trails)
-        left = follow_trails(paths, paths.status.ravel(), trails)
+        left = follow_trails(paths, paths.status.ravel(), trails, variant)
         return left and walk(trails._replace(longest=0))
 
     def request_modes(self, paths: Paths, leaders: Paths) -> None:

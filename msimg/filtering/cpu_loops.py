@@ -50,7 +50,7 @@ from .window import (
     sum_window,
 )
 
-BAND = 8  # rows whose pixels start column by column, so that a batch's windows share the cache
+BAND = 16  # rows whose pixels start column by column, so that a batch's windows share the cache
 
 
 @compiled

@@ -47,6 +47,7 @@ def open_device() -> type[Device]:
 
 class Cuda(Device):
     block_work = 1 << 32, 1 << 33
+    largest_block = 4_000_000
     margin = 8
 
     def __enter__(self) -> Self:

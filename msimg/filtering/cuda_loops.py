@@ -66,7 +66,7 @@ def _teach_the_compiler() -> None:
         return value
 
     plain = lanes.splat, lanes.keep_rolled, lanes.floor, lanes.least, lanes.most, lanes.sqrt
-    for function in *INLINED, *plain, group_mask, lanes.where, lanes.add_where:
+    for function in *INLINED, *plain, group_mask, lanes.where, lanes.either, lanes.add_where:
         define(function, function)
     define(lanes.width, lambda: GROUP)
     define(lanes.lane_numbers, lambda: f32(cuda.threadIdx.x))

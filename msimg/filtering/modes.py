@@ -16,6 +16,9 @@ from .profiles import support
 from .settings import FilterSettings
 from .window import ARRIVED, PENDING, POSITION_GRID, VALUES, Paths, SampleBlock, Window
 
+BLOCKS_A_THREAD = 4
+LEAST_BLOCK = 1024  # pixels
+
 
 class ModeFinder:
     def __init__(self, image: MaskedImage, settings: FilterSettings) -> None:
@@ -52,13 +55,15 @@ class ModeFinder:
         return result
 
     def _blocks(self, box: Box) -> list[Box]:
-        """Small enough to share out evenly and to stop soon, yet large beside their margins."""
+        """Small enough to share out evenly and to stop soon, yet large and compact, since margins
+        are read twice and paths meet only within a block."""
         work = math.prod(self.window.side) * (self.image.bands + 2) / math.prod(self.window.stride)
-        least, most = device_named(self.device_name).block_work
-        share = self.image.size * work / (4 * threads.count())
+        device = device_named(self.device_name)
+        least, most = device.block_work
+        share = self.image.size * work / (BLOCKS_A_THREAD * threads.count())
         pixels = min(max(share, least), most) / work
-        pixels = int(min(max(pixels, 1024), most // 2000))
-        return box.blocks(pixels, width=max(int(2 * math.sqrt(pixels)), 64))
+        pixels = int(min(max(pixels, LEAST_BLOCK), device.largest_block))
+        return box.blocks(pixels, width=2 * math.isqrt(pixels))
 
     def _climb(self, device: Device, source: Any, block: Box) -> Any:
         image, stride = self.image, self.window.stride
@@ -70,12 +75,12 @@ class ModeFinder:
         ]
         while True:  # nothing bounds how far a path goes, so widen the margin until none leaves
             cells = block.coarse(stride).grown(margin, grid)
-            thinned = device.upload(*image.read(cells.fine(stride, image.shape), stride))
-            samples = _samples(device.planes(thinned), cells, grid)
+            chosen = device.upload(*_thinned(image, cells, stride))
+            samples = _samples(device.planes(chosen), cells, grid)
             escaped = device.climb(samples, paths, snap)
             if snap:  # climb from the samples that pixels follow
                 leaders = Paths(
-                    cells.start, device.starts(thinned), device.statuses(cells.shape, ARRIVED)
+                    cells.start, device.starts(chosen), device.statuses(cells.shape, ARRIVED)
                 )
                 device.request_modes(paths, leaders)
                 device.climb(samples, leaders, False)
@@ -111,6 +116,20 @@ def window_of(image: MaskedImage, hs: float, options: Options) -> Window:
         float(options.tol),
         min(options.max_iter, 1 << 22),
     )
+
+
+def _thinned(image: MaskedImage, cells: Box, stride: Ints) -> tuple[Array, Array | None]:
+    """A pixel of each cell. Staggered, they stand for a texture better than a square grid does."""
+    pixels, valid = image.read(cells.fine(stride, image.shape), (stride[0], 1, 1))
+    if max(stride[1:]) == 1:
+        return pixels, valid
+    (depth, height, width, bands), (_, top, left) = pixels.shape, cells.start
+    row, column = np.indices(cells.shape[1:], sparse=True)
+    y = row * stride[1] + ((row + top) % 2 != (column + left) % 2) * (stride[1] // 2)
+    x = column * stride[2] + (row + top) % 2 * (stride[2] // 2)
+    chosen = np.minimum(y, height - 1) * width + np.minimum(x, width - 1)
+    samples = pixels.reshape(depth, -1, bands).take(chosen, axis=1)
+    return samples, None if valid is None else valid.reshape(depth, -1).take(chosen, axis=1)
 
 
 def _samples(planes: Any, cells: Box, grid: Ints) -> SampleBlock:

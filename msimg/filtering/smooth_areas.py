@@ -39,7 +39,7 @@ class Sums(NamedTuple):
 
 
 def settle_smooth_areas(samples: SampleBlock, window: Window, paths: Paths) -> None:
-    """Give those PENDING pixels their modes, if their windows lie inside the samples' box."""
+    """Give those pixels their modes, if their windows lie inside the samples' box."""
     if any(side >= length > 1 for side, length in zip(window.side, samples.shape)):
         return
     channels, _, height, stride = samples.planes.shape
@@ -166,13 +166,19 @@ def _widen(
 @inlined
 def _take_means(paths: Paths, first: Ints, count: int, found: Array) -> None:
     (z, y, start), modes, status = first, paths.modes, paths.status
-    for x in range(count):
-        smooth = (max(found[FROM_OWN, x], found[FROM_MEAN, x]) < 1) & (
-            status[z, y, start + x] == PENDING
+    _, depth, height, stride = modes.shape
+    for x in range(0, count, lanes.width()):
+        farthest = lanes.most(
+            lanes.load(found, FROM_OWN * RUN + x), lanes.load(found, FROM_MEAN * RUN + x)
         )
-        status[z, y, start + x] = ARRIVED if smooth else status[z, y, start + x]
-        found[FROM_OWN, x] = 0 if smooth else 1
-    for c in range(len(found) - MEANS):
-        for x in range(count):
-            own = modes[VALUES + c, z, y, start + x]
-            modes[VALUES + c, z, y, start + x] = own if found[FROM_OWN, x] else found[MEANS + c, x]
+        smooth = (farthest < f32(1)) & (lanes.lane_numbers() < f32(count - x))
+        lanes.store(found, FROM_OWN * RUN + x, farthest)
+        for c in range(len(found) - MEANS):
+            lanes.keep_rolled()
+            at = (((VALUES + c) * depth + z) * height + y) * stride + start + x
+            mean = lanes.load(found, (MEANS + c) * RUN + x)
+            lanes.store(modes, at, lanes.where(smooth, mean, lanes.load(modes, at)))
+    for x in range(count):
+        status[z, y, start + x] = (
+            ARRIVED if found[FROM_OWN, x] < f32(1) else status[z, y, start + x]
+        )

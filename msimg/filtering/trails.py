@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.arrays import Array
+from ..runtime.arrays import Array, Ints
 from ..runtime.jit import compiled, inlined
 from ..runtime.jit.lanes import f32, unsigned
 from .slots import ANCHOR, BATCH, MOVING, OFFSET, PIXEL, STEPS, VALUE, Batch
-from .window import ARRIVED, LONGEST_EXACT_PATH, PENDING, Paths, Variant, Window, place_of
+from .window import ARRIVED, LONGEST_EXACT_PATH, PENDING, VALUES, Paths, Variant, Window, place_of
 
-TABLE_ROWS = 1 << 15  # chosen to hold a band's steps, within a core's cache
+TABLE_ROWS = 1 << 14  # chosen to hold the steps nearby, within a core's cache
 LEAST_STEPS = 20  # with a lower limit, so many paths are cut short that looking up does not pay
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
 # A visit is the FINGERPRINT of a state, or 0 for none, and its VISITOR: a pixel's flat index times
@@ -79,28 +79,43 @@ def _mixed(fingerprint: np.uint64, word: int) -> np.uint64:
 
 
 @compiled
-def follow_trails(paths: Paths, status: Array, trails: Trails) -> int:
+def follow_trails(paths: Paths, status: Array, trails: Trails, variant: Variant) -> int:
     """Give each pixel that follows another its mode. Returns how many are left PENDING.
 
     `status` is that of the paths, but flat.
     """
-    modes, (_, height, width), lengths = paths.modes, paths.status.shape, trails.lengths
-    left = 0
-    for pixel in range(len(status)):
-        if status[pixel] >= 0:
-            leader, length, hops = pixel, lengths[pixel], 0
-            while status[leader] >= 0 and hops < trails.longest:  # trails can run in a circle
-                leader = unsigned(status[leader])
-                length, hops = length + lengths[leader], hops + 1
-            whole = status[leader] == ARRIVED and max(length, lengths[leader]) < trails.longest
-            status[pixel], lengths[pixel] = ARRIVED if whole else PENDING, length
-            if whole:
-                z, y, x = place_of(pixel, height, width)
-                k, j, i = place_of(leader, height, width)
-                for plane in range(len(modes)):
-                    modes[plane, z, y, x] = modes[plane, k, j, i]
-                modes[0, z, y, x] += f32(k - z)
-                modes[1, z, y, x] += f32(j - y)
-                modes[2, z, y, x] += f32(i - x)
-        left += status[pixel] == PENDING
+    (depth, height, width), pixel, left = paths.status.shape, 0, 0
+    for z in range(depth):
+        for y in range(height):
+            for x in range(width):
+                if status[pixel] >= 0:
+                    leader = _last_leader(status, trails, pixel)
+                    status[pixel] = ARRIVED if leader >= 0 else PENDING
+                    if leader >= 0:
+                        _share(paths.modes, place_of(leader, height, width), (z, y, x), variant)
+                left += status[pixel] == PENDING
+                pixel += 1
     return left
+
+
+@inlined
+def _last_leader(status: Array, trails: Trails, pixel: int) -> int:
+    """The pixel whose mode a follower would have reached too, or -1. Notes its path's length."""
+    leader, length = pixel, trails.lengths[pixel]
+    for _ in range(trails.longest):  # trails can run in a circle
+        leader = unsigned(status[leader])
+        length += trails.lengths[leader]
+        if status[leader] < 0:
+            break
+    trails.lengths[pixel] = length
+    whole = status[leader] == ARRIVED and max(length, trails.lengths[leader]) < trails.longest
+    return leader if whole else -1
+
+
+@inlined
+def _share(modes: Array, leader: Ints, follower: Ints, variant: Variant) -> None:
+    (k, j, i), (z, y, x) = leader, follower
+    for axis in range(0 if variant.volume else 1, 3):
+        modes[axis, z, y, x] = modes[axis, k, j, i] + f32(leader[axis] - follower[axis])
+    for c in range(VALUES, VALUES + variant.channels):
+        modes[c, z, y, x] = modes[c, k, j, i]

@@ -13,7 +13,7 @@ from .profiles import joint_weight, support
 
 WEIGHT, POSITION, CHANNEL = 0, 1, 4  # where each part of `Registers.sums` begins
 VALUES = 3  # the first plane of a mode's value, after those of its offset
-SNAP = 0.2  # in the fast filter, a path this close in value to a sample shares its mode
+SNAP = 0.3  # in the fast filter, a path this close in value to a sample shares its mode
 
 # With flat weights, a path's state is rounded to these shares of the window's radii.
 POSITION_GRID, VALUE_GRID = 2.0**-17, 2.0**-17
@@ -188,8 +188,8 @@ def nearby_sample(
         for c in range(variant.channels):
             difference = samples.planes[c, k, j, i] - value[c]
             distance += difference * difference
-        best = (k * height + j) * width + i if distance < closest else best
-        closest = distance if distance < closest else closest
+        best = lanes.either(distance < closest, (k * height + j) * width + i, best)
+        closest = min(distance, closest)
     return best
 
 
