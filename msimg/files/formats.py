@@ -36,7 +36,7 @@ def _picture(suffixes: tuple[str, ...], signature: bytes) -> Format:
 FORMATS = {
     # A DICOM file's preamble may pose as a TIFF.
     "dicom": Format((".dcm", ".dicom", ".ima"), rb".{128}DICM", "dicom", None, ".nii.gz"),
-    "png": Format((".png",), rb"\x89PNG", "png", "png", side_files=True),
+    "png": Format((".png",), rb"\x89PNG", "png", "png_writer", side_files=True),
     "tiff": Format(
         (".tif", ".tiff"),
         rb"II[*+]\0|MM\0[*+]",

@@ -1,4 +1,4 @@
-"""PNG, still or animated. Pillow would cut 16-bit colour to 8 bits, so imagecodecs codes it."""
+"""Reading PNG. Pillow would cut 16-bit colour to 8 bits, so imagecodecs decodes it."""
 
 import struct
 import zlib
@@ -11,17 +11,14 @@ import numpy as np
 from ..errors import InputError
 from ..runtime.arrays import Array
 from . import colour_codes
-from .pictures import Abilities, picture_frames
-from .raster import Metadata, Raster, StoredImage
+from .png_writer import INCH
+from .raster import Metadata, StoredImage
 from .unsupported import refuse_stream
 
-INCH = 0.0254  # metres
-HEADER_END = 33
 UNIT = 100_000  # of gamma and chromaticities
 UNKNOWN_LENGTH = 1 << 31  # frames, or more
 _COLOUR_CHUNKS = b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM"
 _CHUNKS = *_COLOUR_CHUNKS, b"IHDR", b"pHYs", b"eXIf", b"acTL", b"fcTL", b"tRNS"
-PNG = Abilities("PNG", alpha=True, deep=True, animated=True, icc_profile=True)
 
 
 def open_image(path: Path) -> StoredImage:
@@ -100,41 +97,3 @@ def _chunks(path: Path) -> dict[bytes, bytes]:
         raise EOFError("the file is cut short")
     refuse_stream(path, end)
     return found
-
-
-def write(path: Path, raster: Raster) -> None:
-    if len(raster.frames) > 1 and raster.dtype == np.uint8:  # Pillow can time each frame
-        from .pillow import write
-
-        return write(path, raster)
-    frames = np.ascontiguousarray(picture_frames(raster, PNG))
-    metadata, extra = raster.metadata, b""
-    options = {"level": 1, "filter": imagecodecs.PNG.FILTER.UP}
-    if len(frames) > 1:
-        colour = (
-            imagecodecs.APNG.COLOR_TYPE.RGB
-            if frames.shape[3] > 2
-            else imagecodecs.APNG.COLOR_TYPE.GRAY
-        )
-        delay = (metadata.milliseconds or [100])[0]
-        content = imagecodecs.apng_encode(frames, photometric=colour, delay=delay, **options)
-    else:
-        content = imagecodecs.png_encode(frames[0], **options)
-    if metadata.icc_profile and metadata.cicp:
-        extra += _chunk(b"cICP", metadata.cicp)
-    if metadata.icc_profile:
-        extra += _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(metadata.icc_profile))
-    if metadata.dpi:
-        per_metre = [min(round(dots / INCH), 2**31 - 1) for dots in metadata.dpi]
-        extra += _chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))
-    with open(path, "wb") as file:
-        file.writelines([content[:HEADER_END], extra, memoryview(content)[HEADER_END:]])
-
-
-def _chunk(name: bytes, content: bytes) -> bytes:
-    return (
-        struct.pack(">I", len(content))
-        + name
-        + content
-        + struct.pack(">I", zlib.crc32(name + content))
-    )

@@ -14,7 +14,7 @@ import rasterio
 import tifffile
 from PIL import Image, ImageCms
 
-from msimg.files import png
+from msimg.files import png_writer
 
 from ..scenes import COLOURS, five_labels, five_regions, quantise, sample
 from .test_formats import write_map
@@ -39,7 +39,7 @@ def shown(path):
 
 def write_png(name, colour, chunk, content):
     plain = imagecodecs.png_encode(np.full((20, 30, len(colour)), colour, np.uint8))
-    Path(name).write_bytes(plain[:33] + png._chunk(chunk, content) + plain[33:])
+    Path(name).write_bytes(plain[:33] + png_writer._chunk(chunk, content) + plain[33:])
 
 
 @pytest.mark.parametrize("top", [15, 1000, 1023])

@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from msimg.files import png
+from msimg.files import png_writer
 from msimg.files.meshes import read_mesh
 
 from ..scenes import sample
@@ -32,7 +32,7 @@ def test_piped_frames_are_not_taken_for_one(run, suffix):
 def test_an_animation_of_unknown_length_is_named(run):
     content = encoded(".png", np.stack([PHOTO, PHOTO[::-1]]))
     at = content.index(b"acTL") - 4
-    piped = content[:at] + png._chunk(b"acTL", b"\xff" * 4 + bytes(4)) + content[at + 20 :]
+    piped = content[:at] + png_writer._chunk(b"acTL", b"\xff" * 4 + bytes(4)) + content[at + 20 :]
     assert "unknown length" in run("filter", "-", input=piped, status=1).stderr
 
 

@@ -1,6 +1,7 @@
 """Reading and writing, through the command line."""
 
 import json
+import zlib
 from pathlib import Path
 
 import imagecodecs
@@ -10,6 +11,8 @@ import pytest
 import rasterio
 import tifffile
 from PIL import Image, ImageCms, ImageSequence
+
+from msimg.files import png_writer
 
 from .. import naive
 from ..scenes import COLOURS, five_labels, five_regions, holes, quantise, sample
@@ -327,3 +330,15 @@ def test_what_neither_fits_nor_tiles_is_refused_from_its_header(run):
     Path("a.png").write_bytes(awkward.raw_png(40_000, 40_000, 2, 0, bytes(100)))
     report = json.loads(run("filter", "a.png", "--memory", "1GB", "--json", status=1).stdout)
     assert "tiled TIFF" in report["error"]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (700, 900, 1), (300, 401, 3), (3, 100_000, 3)])
+def test_a_png_of_many_strips_is_one_sound_stream(dtype, shape):
+    pixels = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape, dtype, endpoint=True)
+    header, *chunks = png_writer._still(pixels)
+    assert np.array_equal(
+        imagecodecs.png_decode(b"".join([header, *chunks])).reshape(shape), pixels
+    )
+    stream = b"".join(chunk[8:-4] for chunk in chunks)
+    assert len(zlib.decompress(stream)) == pixels.nbytes + len(pixels)  # which checks its sum

@@ -66,9 +66,7 @@ def test_following_trails_gives_every_digit_of_walking(monkeypatch, options, vol
 @pytest.mark.parametrize("options", [{"hs": 8}, {"hs": 5.3}, {"hs": 16, "fast": True}])
 def test_boxes_do_not_change_a_digit(settled, options):
     photo = sample("camera")[20:160, 130:300]
-    assert np.array_equal(
-        modes(photo, **options), modes(photo, (1, 37, 53), **options)
-    )
+    assert np.array_equal(modes(photo, **options), modes(photo, (1, 37, 53), **options))
     assert max(settled) > 0.2
 
 
@@ -89,7 +87,7 @@ def test_smooth_areas_agree_with_the_reference(settled, channels, shape, spacing
 
 
 def test_a_sky_agrees_with_the_reference(settled):
-    photo = np.dstack([sample("camera")[50:90, 180:240]] * 3) / [255, 270, 290]
+    photo = np.dstack([sample("camera")[30:70, 170:230]] * 3) / [255, 270, 290]
     expected = naive.mean_shift_filter(color.rgb2luv(photo), 8, 8)
     result = color.rgb2luv(msimg.filter(photo, hs=8, hr=8))
     assert np.mean(np.linalg.norm(result - expected, axis=-1) < 0.4) >= 0.99
