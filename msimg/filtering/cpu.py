@@ -64,12 +64,14 @@ class Device:
             batch = empty_batch(channels)
             return cpu_loops.climb(samples, self.window, paths, batch, trails, variant)
 
-        if self.profile != FLAT or snap:
-            return walk(trails)
-        settle_smooth_areas(samples, self.window, paths)
-        walk(trails)
-        left = follow_trails(paths, paths.status.ravel(), trails, variant)
-        return left and walk(trails._replace(longest=0))
+        exact_means = self.profile == FLAT and not snap
+        if exact_means:
+            settle_smooth_areas(samples, self.window, paths)
+        escaped = walk(trails)
+        if exact_means and trails.longest:
+            left = follow_trails(paths, paths.status.ravel(), trails, variant)
+            escaped = left and walk(trails._replace(longest=0))
+        return escaped
 
     def request_modes(self, paths: Paths, leaders: Paths) -> None:
         cpu_loops.request_modes(paths.status.ravel(), leaders.status.ravel())

@@ -58,6 +58,10 @@ def _teach_the_compiler() -> None:
     def group_mask() -> int:
         return int(((1 << GROUP) - 1) << (cuda.laneid & -GROUP))
 
+    def load_halves(planes: Array, at: int, apart: int) -> Any:
+        half, lane = divmod(cuda.threadIdx.x, GROUP // 2)
+        return planes[0, 0, 0, np.uint64(at + half * apart + lane)]
+
     def total(value: float) -> float:
         mask = group_mask()
         for step in range(5):
@@ -72,6 +76,7 @@ def _teach_the_compiler() -> None:
     define(lanes.lane_numbers, lambda: f32(cuda.threadIdx.x))
     define(lanes.load, lambda planes, at: planes[0, 0, 0, np.uint64(at + cuda.threadIdx.x)])
     define(lanes.fma, lambda a, b, c: cuda.fma(a, b, c))
+    define(lanes.load_halves, load_halves)
     define(lanes.total, total)
     define(lanes.wait_for_all, lambda: cuda.syncwarp(group_mask()))
 

@@ -10,6 +10,7 @@ from ..image.spaces import empty_planes
 from ..options import KERNELS, Options
 from ..runtime import threads
 from ..runtime.arrays import Array, Box, Ints
+from ..runtime.jit import lanes
 from .cpu import Device
 from .devices import device_named
 from .profiles import support
@@ -105,7 +106,10 @@ def window_of(image: MaskedImage, hs: float, options: Options) -> Window:
     radius = tuple(float(np.float32(r / step)) for r, step in zip(radii, stride))
     side = tuple(math.ceil(2 * r) for r in radius)
     relative_spacing = tuple(p * step for p, step in zip(image.relative_spacing, stride))
-    side = side if image.volume else (1, *side[1:])
+    slices, rows, columns = side
+    if columns <= lanes.MOST_LANES // 2:  # so narrow that rows are summed in pairs
+        rows += rows % 2
+    side = slices if image.volume else 1, rows, columns
     return Window(
         hs,
         relative_spacing,

@@ -16,7 +16,7 @@ from .slots import ANCHOR, BATCH, MOVING, OFFSET, PIXEL, STEPS, VALUE, Batch
 from .window import ARRIVED, LONGEST_EXACT_PATH, PENDING, VALUES, Paths, Variant, Window, place_of
 
 TABLE_ROWS = 1 << 14  # chosen to hold the steps nearby, within a core's cache
-LEAST_STEPS = 20  # with a lower limit, so many paths are cut short that looking up does not pay
+LEAST_STEPS, LOOSEST = 20, 0.05  # chosen: paths that must end sooner seldom meet
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
 # A visit is the FINGERPRINT of a state, or 0 for none, and its VISITOR: a pixel's flat index times
 # MOST_STEPS, plus the steps that brought it there.
@@ -34,7 +34,8 @@ class Trails(NamedTuple):
 
 
 def empty_trails(window: Window, pixels: int) -> Trails:
-    longest = min(window.max_iter, LONGEST_EXACT_PATH) if window.max_iter >= LEAST_STEPS else 0
+    pays = window.max_iter >= LEAST_STEPS and window.tol <= LOOSEST
+    longest = min(window.max_iter, LONGEST_EXACT_PATH) if pays else 0
     table, visits = np.zeros(2 * TABLE_ROWS, np.int64), np.zeros(2 * OLD, np.int64)
     return Trails(table, visits, np.empty(pixels, np.int32), longest)
 

@@ -75,6 +75,14 @@ class Placement(NamedTuple):
     offset: tuple[float, ...]  # of the first from the window's centre
 
 
+class Strip(NamedTuple):
+    """A part of a window's slice, no wider than a vector."""
+
+    at: int  # the flat index of its first sample
+    rows: int
+    offset: tuple[float, ...]  # of that sample from the window's centre
+
+
 class Registers(NamedTuple):
     """The vectors that one step of a path works in."""
 
@@ -108,55 +116,67 @@ def sum_window(
     variant: Variant,
 ) -> None:
     """Fill the registers' sums over one window, lane by lane."""
-    first, count, offset = placement
-    centre, differences, sums = registers
-    channels, volume, profile = variant.channels, variant.volume, variant.profile
-    planes, (pitch_z, pitch_y, pitch_x) = samples.planes, window.relative_spacing
-    _, depth, height, stride = planes.shape
-    zero, one, area = lanes.splat(0), lanes.splat(1), window.hs * window.hs
-    for term in range(CHANNEL + channels):
-        sums[term] = zero
-    (z, y, x), (slices, rows, columns) = first, count
-    dz = offset[0] if volume else f32(0)
-    corner = ((z * height if volume else 0) + y) * stride + x
+    (z, y, x), (slices, rows, columns), (deep, down, across) = placement
+    planes, spacing, sums = samples.planes, window.relative_spacing, registers.sums
+    _, _, height, stride = planes.shape
+    for term in range(CHANNEL + variant.channels):
+        sums[term] = lanes.splat(0)
+    dz = deep if variant.volume else f32(0)
+    corner = ((z * height if variant.volume else 0) + y) * stride + x
     while True:
-        dx = lanes.fma(lanes.lane_numbers(), pitch_x, offset[2])
-        top = corner
+        at, dx = corner, across
         while True:
-            dy = lanes.splat(offset[1])
-            across = lanes.fma(dx, dx, dz * dz)
-            total, at, end = zero, top, top + rows * stride
-            while True:
-                lanes.keep_rolled()
-                differences[0] = lanes.load(planes, at) - centre[0]
-                alike = differences[0] * differences[0]
-                for c in range(1, channels):
-                    sample = lanes.load(planes, at + c * depth * height * stride)
-                    differences[c] = sample - centre[c]
-                    alike = lanes.fma(differences[c], differences[c], alike)
-                near = lanes.fma(dy, dy, across)
-                inside = (near < area * support(profile)) & (alike < support(profile))
-                w = joint_weight(
-                    profile, lanes.fma(near, f32(1) / area, -support(profile)), alike, one
-                )
-                total = lanes.add_where(inside, w, one, total)
-                sums[POSITION + 1] = lanes.add_where(inside, w, dy, sums[POSITION + 1])
-                for c in range(channels):
-                    sums[CHANNEL + c] = lanes.add_where(
-                        inside, w, differences[c], sums[CHANNEL + c]
-                    )
-                dy, at = dy + pitch_y, at + stride
-                if at == end:
-                    break
-            sums[WEIGHT] = sums[WEIGHT] + total
-            sums[POSITION] = lanes.fma(total, dz, sums[POSITION]) if volume else zero
-            sums[POSITION + 2] = lanes.fma(total, dx, sums[POSITION + 2])
-            dx, top = dx + pitch_x * f32(lanes.width()), top + lanes.width()
-            if top >= corner + columns:
+            strip = Strip(at, rows, (dz, down, dx))
+            if 2 * (corner + columns - at) <= lanes.width() and rows % 2 == 0:
+                _sum_strip(planes, window, strip, registers, variant, 2)
+            else:
+                _sum_strip(planes, window, strip, registers, variant, 1)
+            at, dx = at + lanes.width(), dx + spacing[2] * f32(lanes.width())
+            if at >= corner + columns:
                 break
-        slices, dz, corner = slices - 1, dz + pitch_z, corner + height * stride
-        if not (volume and slices):
+        slices, dz, corner = slices - 1, dz + spacing[0], corner + height * stride
+        if not (variant.volume and slices):
             break
+
+
+@inlined
+def _sum_strip(
+    planes: Array, window: Window, strip: Strip, registers: Registers, variant: Variant, fold: int
+) -> None:
+    """A vector holds `fold` rows: one, or two of a strip that is half as wide."""
+    (at, rows, (dz, down, across)), (centre, differences, sums) = strip, registers
+    (_, depth, height, stride), spacing = planes.shape, window.relative_spacing
+    channels, profile, area = variant.channels, variant.profile, window.hs * window.hs
+    columns = f32(lanes.width() // fold)
+    lane_rows = lanes.floor(lanes.lane_numbers() / columns)
+    dx = lanes.fma(lanes.lane_numbers() - lane_rows * columns, spacing[2], across)
+    dy = lanes.fma(lane_rows, spacing[1], down)
+    beside = lanes.fma(dx, dx, dz * dz)
+    total, one, end = lanes.splat(0), lanes.splat(1), at + rows * stride
+    while True:
+        lanes.keep_rolled()
+        alike = one
+        for c in range(channels):
+            first = at + c * depth * height * stride
+            values = (
+                lanes.load(planes, first) if fold == 1 else lanes.load_halves(planes, first, stride)
+            )
+            differences[c] = apart = values - centre[c]
+            alike = lanes.fma(apart, apart, alike) if c else apart * apart
+        near = lanes.fma(dy, dy, beside)
+        inside = (near < area * support(profile)) & (alike < support(profile))
+        w = joint_weight(profile, lanes.fma(near, f32(1) / area, -support(profile)), alike, one)
+        total = lanes.add_where(inside, w, one, total)
+        sums[POSITION + 1] = lanes.add_where(inside, w, dy, sums[POSITION + 1])
+        for c in range(channels):
+            sums[CHANNEL + c] = lanes.add_where(inside, w, differences[c], sums[CHANNEL + c])
+        dy, at = dy + spacing[1] * f32(fold), at + fold * stride
+        if at == end:
+            break
+    sums[WEIGHT] = sums[WEIGHT] + total
+    if variant.volume:
+        sums[POSITION] = lanes.fma(total, dz, sums[POSITION])
+    sums[POSITION + 2] = lanes.fma(total, dx, sums[POSITION + 2])
 
 
 @inlined

@@ -35,6 +35,11 @@ def load(array: Array, at: int) -> Vector:
     return array.flat[at]
 
 
+def load_halves(array: Array, at: int, apart: int) -> Vector:
+    """Half of the lanes from a flat index, and the rest from `apart` further on."""
+    return array.flat[at]
+
+
 def store(array: Array, at: int, value: Vector) -> None:
     array.flat[at] = value
 

@@ -92,6 +92,15 @@ def define_lanewise(function: Any, result: Any, emit: Callable[..., Any]) -> Non
             lower_builtin(function, *pair)(lower)
 
 
+def _load_halves(code: Code, array: Any, at: Any, apart: Any) -> Any:
+    half = ir.VectorType(FLOAT, LANES // 2).as_pointer()
+    addresses = (code.address(array, index) for index in (at, code.ir.add(at, apart)))
+    low, high = (
+        code.ir.load(code.ir.bitcast(a, half), align=4, typ=half.pointee) for a in addresses
+    )
+    return code.pick(low, high, range(LANES))
+
+
 def _store(code: Code, array: Any, at: Any, value: Any) -> Any:
     code.ir.store(value, code.address(array, at), align=4)
     return code.context.get_dummy_value()
@@ -147,6 +156,7 @@ define(lanes.width, types.intp, 0, lambda code: code.context.get_constant(types.
 define(lanes.lane_numbers, vector, 0, lambda _: FLOATS([float(i) for i in range(LANES)]))
 define(lanes.splat, vector, 1, lambda code, value: code.vector(value, code.types[0]))
 define(lanes.load, vector, 2, lambda code, *at: code.ir.load(code.address(*at), align=4))
+define(lanes.load_halves, vector, 3, _load_halves)
 define(lanes.store, types.none, 3, _store)
 define(lanes.local_vectors, types.CPointer(vector), 1, lambda code, n: code.ir.alloca(FLOATS, n))
 define(lanes.sum_each, vector, 2, _sum_each)
