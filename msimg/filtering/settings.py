@@ -61,6 +61,12 @@ def resolve(statistics: ImageStatistics, options: Options) -> FilterSettings:
     )
 
 
+def is_usual(image: MaskedImage, options: Options) -> bool:
+    """Whether a picture takes the same compiled loops as most photos."""
+    colour = image.bands == 3 and image.pixels.dtype == "uint8" and not image.volume
+    return colour and options.kernel == "flat" and options.device == "cpu"
+
+
 def range_space(statistics: ImageStatistics, options: Options) -> RangeSpace:
     return statistics.space(options.space, relative=options.hr is not None)
 

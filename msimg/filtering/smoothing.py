@@ -9,10 +9,19 @@ from ..image.spaces import RangeSpace
 from ..image.statistics import ImageStatistics
 from ..options import Options
 from ..runtime.arrays import Array, BlockArray, Box
+from ..runtime.jit.ahead import compile_ahead
 from ..runtime.workspace import Workspace
 from .denoising import denoise, usual_hs
 from .modes import ModeFinder
-from .settings import USUAL_HR, FilterSettings, comparable, narrowing, range_space, resolve
+from .settings import (
+    USUAL_HR,
+    FilterSettings,
+    comparable,
+    is_usual,
+    narrowing,
+    range_space,
+    resolve,
+)
 
 FILTER_SHARE = 0.9  # of an image's progress
 
@@ -23,6 +32,8 @@ def filter_settings(statistics: ImageStatistics, options: Options) -> FilterSett
         hs = options.hs or usual_hs(statistics.image)
         return FilterSettings(options, float(hs), float(options.hr or 1), RangeSpace("noise"))
     space = range_space(statistics, options)
+    if space.perceptual and is_usual(statistics.image, options):
+        compile_ahead("filter")
     if options.hr is not None or not space.perceptual:
         return resolve(statistics, options)
     usual = replace(options, hr=USUAL_HR * narrowing(options.kernel), space=space.name)

@@ -46,16 +46,16 @@ def _sample(image: MaskedImage, height: int, frames: int) -> Patches:
         strips = strips[used.ravel()] if used.any() else strips[:1]
     strips = spread(strips, MOST_ROWS // frames)
     each = SAMPLE_SIZE // (WIDTH * height) // len(strips) // frames
-    patches, masks = [], []
+    patches, masks, usual = [], [], spread(columns, each)
+    all_valid = np.ones((height, *usual.shape), bool)
     for strip in strips.tolist():
         z, y = strip // len(tops), int(tops[strip % len(tops)])
         pixels, valid = image.read(Box((z, y, 0), (z + 1, y + height, width)))
-        chosen = columns if valid is None else columns[valid[0].any(axis=0)[columns].any(axis=1)]
-        chosen = spread(chosen, each)
+        chosen = usual
+        if valid is not None:
+            chosen = spread(columns[valid[0].any(axis=0)[columns].any(axis=1)], each)
         patches.append(pixels[0].take(chosen, axis=1))
-        masks.append(
-            np.ones((height, *chosen.shape), bool) if valid is None else valid[0][:, chosen]
-        )
+        masks.append(all_valid if valid is None else valid[0][:, chosen])
     return Patches(*(np.concatenate(parts, axis=1).swapaxes(0, 1) for parts in (patches, masks)))
 
 

@@ -1,6 +1,7 @@
 """One budget of threads for all levels of work: files, tiles and blocks of pixels."""
 
 import contextlib
+import operator
 import os
 import threading
 from collections import deque
@@ -150,3 +151,8 @@ def each(
     # The outermost caller only waits, which keeps it free to notice Ctrl-C.
     pool.run(job, helping=serving)
     return job.results
+
+
+def together(*functions: Callable[[], Any]) -> list[Any]:
+    """The results of different calls, made side by side."""
+    return each(operator.call, functions)

@@ -1,5 +1,6 @@
 """The loader of compiled code."""
 
+import json
 import os
 import platform
 import shutil
@@ -13,7 +14,10 @@ import pytest
 
 import msimg
 from msimg.runtime import disjoint_sets
-from msimg.runtime.jit import compiler, convention
+from msimg.runtime.jit import ahead, compiler, convention
+
+from ..scenes import SAMPLES
+from . import usual_calls
 
 ARGUMENTS = np.array([[0, 2]], np.int32), np.empty(3, np.int32)
 
@@ -68,3 +72,32 @@ def test_a_first_run_ignores_disabled_jit_needs_no_fma_and_prunes_the_cache(tmp_
     codes = [zlib.decompress(path.read_bytes()) for path in tmp_path.glob("msimg/*/*")]
     assert codes
     assert not any(b"fmaf" in code for code in codes)
+
+
+@pytest.mark.parametrize("job", usual_calls.JOBS)
+def test_the_list_of_usual_calls_is_current(job):
+    listed = json.loads(ahead.USUAL_CALLS.read_bytes())[job]
+    assert listed == usual_calls.calls_of(job), "run python -m tests.runtime.usual_calls"
+
+
+def test_a_helper_compiles_its_share_and_nothing_from_the_folder_is_run(tmp_path):
+    (tmp_path / "numba.py").write_text("open('ran', 'w')")
+    script = """if True:
+        import msimg, imageio.v3, sys
+        from msimg.runtime.jit import compiler
+        own, compile = [], compiler.machine_code
+        compiler.machine_code = lambda *call: own.append(call) or compile(*call)
+        msimg.filter(imageio.v3.imread(sys.argv[1]), jobs=2)
+        print(len(own))
+    """
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", script, SAMPLES / "coffee.png"],
+        cwd=tmp_path,
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
+        capture_output=True,
+        check=True,
+    )
+    cached = {path.name for path in tmp_path.glob("cache/msimg/*/*")}
+    assert cached == set(json.loads(ahead.USUAL_CALLS.read_bytes())["filter"])
+    assert 0 < int(done.stdout) < len(cached)
+    assert not (tmp_path / "ran").exists()

@@ -24,7 +24,7 @@ _addresses: dict[str, int] = {}
 
 def load(function: Callable[..., Any], description: Hashable) -> int:
     """The address of `function` compiled for arguments of this description."""
-    symbol = f"{function.__name__}_{_checksum(repr((function.__module__, description)).encode())}"
+    symbol = symbol_of(function, description)
     with _lock:
         if symbol not in _addresses:
             engine = _engine()
@@ -34,6 +34,14 @@ def load(function: Callable[..., Any], description: Hashable) -> int:
             engine.finalize_object()
             _addresses[symbol] = engine.get_function_address(symbol)
         return _addresses[symbol]
+
+
+def symbol_of(function: Callable[..., Any], description: Hashable) -> str:
+    return f"{function.__name__}_{_checksum(repr((function.__module__, description)).encode())}"
+
+
+def is_cached(symbol: str) -> bool:
+    return os.path.exists(_folder() / symbol)
 
 
 def _code(function: Callable[..., Any], description: Hashable, symbol: str) -> bytes:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...runtime import threads
 from ...runtime.arrays import Array
 from ...runtime.workspace import Handle, Workspace
 from ..partition import Partition, Tile
@@ -12,8 +13,13 @@ from .border_sums import LENGTH, LENGTHS_ALONE, ONE, Faces, PairTable, sum_borde
 
 SIZE, PERIMETER = 0, 1  # the first of a region's columns. All columns add up when regions merge
 
-# From a tile and its pixels' rows: a row of integer sums for each, and what its borders add up.
-SumTile = Callable[[Tile, Array], tuple[Array, Faces]]
+
+class TileSums(NamedTuple):
+    regions: Callable[[], Array]  # gives a row of integer sums for each of the tile's labels
+    faces: Faces  # what its borders add up
+
+
+SumTile = Callable[[Tile, Array], TileSums]  # from a tile and its pixels' rows
 
 
 class Evidence(NamedTuple):
@@ -31,9 +37,11 @@ def gather(partition: Partition, sum_tile: SumTile, dtype: Any, directed: int) -
 
     def add_up(tile: Tile) -> tuple[Handle[Array], Array, Handle[Array]]:
         rows = tile.rows.get()
-        table, faces = sum_tile(tile, rows)
+        sums = sum_tile(tile, rows)
+        table, (keys, borders) = threads.together(
+            sums.regions, lambda: _borders(tile, rows, sums.faces)
+        )
         table[0] = 0
-        keys, borders = _borders(tile, rows, faces)
         return workspace.keep(table), keys, workspace.keep(borders)
 
     tables, keys, parts = zip(*partition.map(add_up))

@@ -16,8 +16,8 @@ from ....runtime.arrays import Array, Extent
 from ....runtime.jit import compiled, inlined
 from ....runtime.jit.lanes import f32, unsigned
 from ...partition import Partition, Tile
-from ..border_sums import LENGTH, LENGTHS_ALONE, ONE, Faces
-from ..evidence import PERIMETER, SIZE, Evidence, gather
+from ..border_sums import LENGTH, LENGTHS_ALONE, ONE
+from ..evidence import PERIMETER, SIZE, Evidence, TileSums, gather
 
 # A region's columns, after SIZE and PERIMETER: its summed z, y and x, then each channel's values.
 PLACE, VALUES = 2, 5
@@ -42,13 +42,16 @@ def evidence_of(
     """Without an image, only the regions' places count."""
     channels = image.bands if image else 0
 
-    def sum_tile(tile: Tile, rows: Array) -> tuple[Array, Faces]:
+    def sum_regions(tile: Tile, rows: Array) -> Array:
         planes = np.empty((0, 0, 0, 0), np.float32)
         if image and space:
             planes = space.planes(*image.read(tile.box))
         table = np.zeros((len(tile.labels), VALUES + channels), np.int64)
         _sum_regions(rows, planes, Extent.of(tile.box, regions.shape), table, unrolled(channels))
-        return table, LENGTHS_ALONE
+        return table
+
+    def sum_tile(tile: Tile, rows: Array) -> TileSums:
+        return TileSums(lambda: sum_regions(tile, rows), LENGTHS_ALONE)
 
     return gather(regions, sum_tile, np.float64, directed=0)
 

@@ -25,7 +25,7 @@ from ...classical.rounds import Smallness
 from ...partition import Partition, Tile
 from ..border_sums import Faces
 from ..compact.splitting import within_max_size
-from ..evidence import Evidence, gather
+from ..evidence import Evidence, TileSums, gather
 from ..starts import Cost, Start, loosened
 from . import sums
 from .cost import Texture, merge_cost, model_of, texture_of
@@ -102,13 +102,17 @@ def _features(
 def _evidence(regions: Partition, features: _Features) -> Evidence:
     image, space, noise, *_ = features
 
-    def sum_tile(tile: Tile, rows: Array) -> tuple[Array, Faces]:
+    def sum_tile(tile: Tile, rows: Array) -> TileSums:
         around = tile.box.grown((1 + sums.RISE_MARGIN,) * 3, image.shape)
         corner = tuple(part.start for part in tile.box.within(around))
         planes = space.planes(*image.read(around))
         values = sums.TileValues(planes, around.shape, corner, unrolled(image.bands))
-        table = np.zeros((len(tile.labels), sums.VALUES + image.bands), np.int64)
-        sums.sum_regions(rows, values, tile.box.shape, noise, table)
-        return table, Faces(sums.add_face, values, sums.RISE + image.bands)
+
+        def sum_regions() -> Array:
+            table = np.zeros((len(tile.labels), sums.VALUES + image.bands), np.int64)
+            sums.sum_regions(rows, values, tile.box.shape, noise, table)
+            return table
+
+        return TileSums(sum_regions, Faces(sums.add_face, values, sums.RISE + image.bands))
 
     return gather(regions, sum_tile, np.float64, directed=image.bands)

@@ -1,27 +1,26 @@
 """The settings, starting regions and evidence of a photo."""
 
 import math
-import operator
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ....filtering.settings import FilterSettings, narrowing, range_space, rounded
+from ....filtering.settings import FilterSettings, is_usual, narrowing, range_space, rounded
 from ....image.masked import MaskedImage
 from ....image.spaces import unrolled
 from ....image.statistics import ImageStatistics
 from ....options import Options
 from ....runtime import threads
 from ....runtime.arrays import Array, Extent
+from ....runtime.jit.ahead import compile_ahead
 from ....runtime.workspace import Workspace
 from ...classical.merging import Rule, mode_regions
 from ...classical.rounds import Smallness
 from ...partition import Partition, Tile
 from ..border_sums import Faces
 from ..compact.splitting import within_max_size
-from ..evidence import Evidence, gather
+from ..evidence import Evidence, TileSums, gather
 from ..starts import Cost, Start, loosened
 from . import sums
 from .cost import merge_cost, model_of
@@ -54,6 +53,8 @@ def start(
     space = replace(space, chroma=CHROMA[space.name])
     options, scale = options.with_min_size(SMALL.size), _scale(statistics, options)
     min_size = options.min_size or 0
+    if is_usual(image, options) and not options.model:
+        compile_ahead("segment" if scale.reduction == 1 else "segment large")
     full = full_view(image, statistics, space)
     small, exposure = small_view(full, statistics, scale.reduction, workspace), full.space.unit
 
@@ -83,8 +84,7 @@ def start(
         return features_of(image, options.model)
 
     # Side by side, since in a small image each has stretches that only one thread can work on.
-    stages: list[Callable[[], Any]] = [find_features, find_regions, find_cues]
-    features, regions, cues = threads.each(operator.call, stages)
+    features, regions, cues = threads.together(find_features, find_regions, find_cues)
     regions = within_max_size(regions, image, options)
     summed = small if scale.reduction == 1 else full
     evidence = _evidence(regions, summed, cues, scale.reduction)
@@ -110,16 +110,20 @@ def _evidence(regions: Partition, view: View, cues: Cues, reduction: int) -> Evi
     """`cues` are those of the view made `reduction` times smaller."""
     image, space, _ = view
 
-    def sum_tile(tile: Tile, rows: Array) -> tuple[Array, Faces]:
+    def sum_tile(tile: Tile, rows: Array) -> TileSums:
         rimmed = tile.box.with_rim(image.shape)
         cells = rimmed.coarse((1, reduction, reduction))
         y, x = (
             np.arange(rimmed.start[i], rimmed.stop[i]) // reduction - cells.start[i] for i in (1, 2)
         )
         tile_cues = sums.TileCues(cues.planes(cells), y, x)
-        table = np.zeros((len(tile.labels), sums.COLUMNS), np.int64)
-        values, extent = space.planes(*image.read(tile.box)), Extent.of(tile.box, image.shape)
-        sums.sum_regions(rows, values, tile_cues, extent, table, unrolled(image.bands))
-        return table, Faces(sums.add_face, tile_cues, sums.CUES + sums.ALONG_COUNT)
+
+        def sum_regions() -> Array:
+            table = np.zeros((len(tile.labels), sums.COLUMNS), np.int64)
+            values, extent = space.planes(*image.read(tile.box)), Extent.of(tile.box, image.shape)
+            sums.sum_regions(rows, values, tile_cues, extent, table, unrolled(image.bands))
+            return table
+
+        return TileSums(sum_regions, Faces(sums.add_face, tile_cues, sums.CUES + sums.ALONG_COUNT))
 
     return gather(regions, sum_tile, np.float32, directed=sums.CUES - sums.NORMAL)
