@@ -87,7 +87,7 @@ def _animated(frames: Array, metadata: Metadata) -> list[bytes]:
         level=LEVEL,
         filter=imagecodecs.PNG.FILTER.UP,
     )
-    return [content[:HEADER_END], content[HEADER_END:]]
+    return [bytes(content[:HEADER_END]), bytes(content[HEADER_END:])]
 
 
 def _descriptions(metadata: Metadata) -> Iterator[bytes]:

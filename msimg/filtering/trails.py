@@ -57,9 +57,9 @@ def meet_trails(trails: Trails, batch: Batch, live: int, variant: Variant) -> No
     for slot in range(BATCH):
         fingerprint = visits[NEW + FINGERPRINT * BATCH + slot]
         known = (fingerprint == visits[OLD + FINGERPRINT * BATCH + slot]) & (fingerprint != 0)
-        visitor = unsigned(visits[OLD + VISITOR * BATCH + slot])
-        batch.endings[slot] = visitor // MOST_STEPS if known else batch.endings[slot]
-        state[STEPS + slot] -= f32(np.int32(visitor % MOST_STEPS if known else 0))
+        leader = unsigned(visits[OLD + VISITOR * BATCH + slot])
+        batch.endings[slot] = leader // MOST_STEPS if known else batch.endings[slot]
+        state[STEPS + slot] -= f32(np.int32(leader % MOST_STEPS if known else 0))
 
 
 @inlined

@@ -60,7 +60,7 @@ def test_following_trails_gives_every_digit_of_walking(monkeypatch, options, vol
     followers.clear()
     monkeypatch.setattr(trails, "LEAST_STEPS", 1000)
     assert np.array_equal(following, modes(array, **options))
-    assert max(followers) == 0
+    assert not followers
 
 
 @pytest.mark.parametrize("options", [{"hs": 8}, {"hs": 5.3}, {"hs": 16, "fast": True}])
