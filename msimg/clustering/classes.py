@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from ..image.spaces import unrolled
+from ..runtime import threads
 from ..runtime.arrays import Array
 from ..runtime.jit import compiled
 
 # All chosen.
 SAMPLE_SIZE, TRIES, CANDIDATES = 4000, 4, 4  # points; starts; for each next centre
 SAMPLE_ROUNDS, ROUNDS = 30, 4
+MOST_SETTLED = 100_000  # points; of more, a sample takes all rounds but the last
+CHUNK = 1 << 22  # differences, for one thread at a time
 
 
 def classify(points: Array, weights: Array, count: int) -> tuple[Array, Array]:
@@ -42,6 +46,9 @@ def by_weight(labels: Array, weights: Array, centres: Array) -> tuple[Array, Arr
 
 def settled(points: Array, weights: Array, centres: Array, rounds: int) -> Array:
     """After Lloyd's rounds. A centre that attracts no weight stays where it is."""
+    if len(points) > MOST_SETTLED and rounds > 1:
+        rows, copies = drawn_rows(weights, MOST_SETTLED)
+        centres, rounds = settled(points[rows], copies, centres, rounds - 1), 1
     for _ in range(rounds):
         labels = assign(points, centres)[0]
         masses = np.bincount(labels, weights, len(centres))[:, None]
@@ -58,21 +65,35 @@ def assign(points: Array, centres: Array) -> tuple[Array, Array]:
     """Each point's nearest centre, and its squared distance."""
     labels, errors = np.empty(len(points), np.int32), np.empty(len(points))
     points, centres = (np.ascontiguousarray(array, float) for array in (points, centres))
-    _assign(points, centres, labels, errors)
+    step, dims = max(CHUNK // centres.size, 1), unrolled(points.shape[1])
+    parts = [np.s_[first : first + step] for first in range(0, len(points), step)]
+    threads.each(
+        lambda rows: _assign(points[rows], centres, labels[rows], errors[rows], dims), parts
+    )
     return labels, errors
 
 
 @compiled
-def _assign(points: Array, centres: Array, labels: Array, errors: Array) -> None:
+def _assign(points: Array, centres: Array, labels: Array, errors: Array, dims: int) -> None:
     for i in range(len(points)):
         best, least = 0, np.inf
         for k in range(len(centres)):
             error = 0.0
-            for axis in range(points.shape[1]):
+            for axis in range(dims):
                 error += (points[i, axis] - centres[k, axis]) ** 2
             best = k if error < least else best
             least = min(error, least)
         labels[i], errors[i] = best, least
+
+
+def drawn_rows(weights: Array, size: int) -> tuple[Array, Array]:
+    """At most `size` rows that stand for all, and the weights that they then carry."""
+    totals = weights.cumsum()
+    marks = (np.arange(size) + np.random.default_rng(0).random(size)) * (totals[-1] / size)
+    rows, copies = np.unique(
+        np.searchsorted(totals, marks).clip(max=len(totals) - 1), return_counts=True
+    )
+    return rows, copies * (totals[-1] / size)
 
 
 def _sample(

@@ -17,7 +17,7 @@ from ..options import ClusterOptions
 from ..runtime.arrays import Array, Box, Ints
 from .bandwidths import SAMPLE_SIZE, choose, local_factors
 from .blends import nearest_blend, solid_pixels
-from .classes import assign, by_weight, classify, settled
+from .classes import assign, by_weight, classify, drawn_rows, settled
 from .points import cluster
 from .result import Clustering
 from .samples import as_profiles
@@ -31,6 +31,7 @@ MOST_ADDED = 12  # such colours
 FLAT_SHARE, MOST_FLAT = 0.8, 24  # a flat picture's share of solid pixels; its colours
 MOST_TESTED = 5000  # distinct colours, for standing out
 ON_LINE = 1.0  # a blend's distance from the line between two colours
+MOST_CLUSTERED = 60_000  # distinct colours; of more, a sample finds the modes
 ROUNDS = 12
 
 
@@ -44,7 +45,7 @@ class Palette:
     sizes: Array  # in pixels
     space: RangeSpace
     stable: bool | None  # whether the bandwidth lies in a stable run; None if it was given
-    features: Array  # the distinct colours in that space
+    features: Array  # the distinct colours in that space, or a sample of them
     basins: Clustering  # of `features`, rare colours included
     ranks: Array  # each basin's row in `colours`
     dominant: Array  # each colour's basin
@@ -65,6 +66,16 @@ class _Colours(NamedTuple):
         return bool(self.solid.sum() > FLAT_SHARE * self.counts.sum())
 
 
+class _Sample(NamedTuple):
+    """What the modes are found from."""
+
+    rows: Array  # of the colours
+    features: Array
+    weights: Array
+    drawn: Array  # a few pixels' features, for choosing the bandwidth
+    pixels: int  # in the whole image
+
+
 def cluster_colours(
     images: Sequence[MaskedImage],
     *,
@@ -80,19 +91,20 @@ def cluster_colours(
     space = statistics.space(None, relative=True)
     error_space = replace(space, name="lab") if space.perceptual else space
     colours, which, values = _gather(statistics, space, error_space)
-    basins, kept, stable = _modes(colours, which, bandwidth, options)
+    sample = _sample(colours, which)
+    basins, kept, stable = _modes(sample, bandwidth, options)
     if classes:
         labels, centres = classify(colours.seen, _weights(colours, classes), classes)
     else:
-        first = assign(basins.modes[kept], colours.features)[0]
+        first = sample.rows[assign(basins.modes[kept], sample.features)[0]]
         labels, centres = _refined(colours, _with_standouts(colours, first, basins.bandwidth))
     labels, centres = by_weight(labels, colours.counts, centres)
 
     # Measurements come back as a change from some value, so give each centre one that is near.
-    closest = assign(centres, colours.seen)[0]
+    closest = assign(centres, colours.seen[sample.rows])[0]
     planes = empty_planes(centres.shape[1], (1, 1, len(centres)))
     planes[:, 0, 0, : len(centres)] = centres.T
-    near = values[: len(centres)] if space.perceptual else values[closest]
+    near = values[: len(centres)] if space.perceptual else values[sample.rows[closest]]
     palette = error_space.pixels(planes, near[None, None], None)[0, 0]
     return Palette(
         _label_images(images, (labels + 1).astype(np.uint32).take(which)),
@@ -101,9 +113,9 @@ def cluster_colours(
         np.bincount(labels, colours.counts).astype(np.int64),
         space,
         stable,
-        colours.features,
+        sample.features,
         basins,
-        ranks=labels[assign(basins.modes, colours.features)[0]],
+        ranks=labels[sample.rows[assign(basins.modes, sample.features)[0]]],
         dominant=basins.labels[closest],
         band_numbers=images[0].band_numbers,
     )
@@ -122,24 +134,33 @@ def _gather(
     if not len(values := np.concatenate(parts)):
         raise InputError("every pixel is masked, so there are no colours to cluster")
     distinct, counts, which = _distinct(values, space)
-    features, seen = (replace(s, white=None).rows(distinct) for s in (space, error_space))
+    features = replace(space, white=None).rows(distinct)
+    seen = replace(error_space, white=None).rows(distinct) if space.perceptual else features
     blending = distinct * (100 / 255) if space.perceptual else features
     solid = np.bincount(which[np.concatenate(solids)], minlength=len(counts))
     return _Colours(blending, features, seen, counts * 1.0, solid * 1.0), which, values
 
 
+def _sample(colours: _Colours, which: Array) -> _Sample:
+    features, weights = colours.features, colours.solid if colours.flat else colours.counts
+    drawn = features[which[np.random.default_rng(0).integers(len(which), size=SAMPLE_SIZE)]]
+    rows = np.arange(len(features))
+    if len(features) > MOST_CLUSTERED:
+        rows, weights = drawn_rows(weights, MOST_CLUSTERED)
+    return _Sample(rows, features[rows], weights, drawn, len(which))
+
+
 def _modes(
-    colours: _Colours, which: Array, bandwidth: float | None, options: dict[str, Any]
+    sample: _Sample, bandwidth: float | None, options: dict[str, Any]
 ) -> tuple[Clustering, Array, bool | None]:
     """The basins, those that are not rare, and whether the bandwidth is stable."""
-    stable, weights = None, colours.solid if colours.flat else colours.counts
+    stable = None
     if bandwidth is None:
-        drawn = np.random.default_rng(0).integers(len(which), size=SAMPLE_SIZE)
-        bandwidth, stable = _choose(colours.features[which[drawn]], options)
+        bandwidth, stable = _choose(sample.drawn, options)
     while True:
-        basins = cluster(colours.features, bandwidth=bandwidth, weights=weights, **options)
-        sizes = np.bincount(basins.labels, weights)
-        kept = np.flatnonzero(sizes >= min(RARE * len(which), sizes.max()))
+        basins = cluster(sample.features, bandwidth=bandwidth, weights=sample.weights, **options)
+        sizes = np.bincount(basins.labels, sample.weights)
+        kept = np.flatnonzero(sizes >= min(RARE * sample.pixels, sizes.max()))
         if stable is None or len(kept) > 1 or bandwidth <= SPAN[0]:
             return basins, kept, stable
         bandwidth, stable = rounded(bandwidth / 1.4), False  # one colour is no picture
@@ -149,10 +170,12 @@ def _with_standouts(colours: _Colours, rows: Array, bandwidth: float) -> Array:
     """Rows of the colours: these, and rare ones that are far from them and from their blends."""
     values, seen, counts, solid = colours.values, colours.seen, colours.counts, colours.solid > 0
     fewest = max(FEWEST_PIXELS, LEAST_SHARE * colours.counts.sum())
+    distances = np.sqrt(assign(seen, seen[rows])[1])
+    distant = np.flatnonzero(distances > FAR * bandwidth)
     for _ in range(MOST_ADDED):
-        distances = np.sqrt(assign(seen, colours.seen[rows])[1])
-        far = np.flatnonzero(distances > FAR * bandwidth)
-        far = far[np.argsort(-counts[far], kind="stable")[:MOST_TESTED]]
+        distances[distant] = np.sqrt(assign(seen[distant], seen[rows])[1])
+        distant = distant[distances[distant] > FAR * bandwidth]
+        far = distant[np.argsort(-counts[distant], kind="stable")[:MOST_TESTED]]
         if len(rows) <= MOST_FLAT:
             off_line = nearest_blend(values[far], colours.values[rows])[1]
             far = far[(off_line > bandwidth) | (solid[far] & (not colours.flat))]

@@ -11,6 +11,7 @@ from .ascent import Ends
 from .samples import Samples
 
 MOST_UNROLLED = 4  # dimensions
+MOST_CHUNKS = 200  # of paths, each a call from Python
 
 
 def unfinished(starts: Array, side: int) -> Ends:
@@ -88,7 +89,7 @@ class SampleIndex:
     def climb(self, starts: Array, tol: float, max_iter: int) -> Ends:
         ends, dims = unfinished(starts, self.side), starts.shape[1]
         # Enough work to be worth a thread's while, and little enough to notice Ctrl-C.
-        chunk = max((1 << 23) // self.points.size, 16)
+        chunk = max((1 << 23) // self.points.size, len(starts) // MOST_CHUNKS, 16)
         limits = ascent.Limits(self.widest, float(tol), max_iter)
 
         def part(first: int) -> None:

@@ -15,6 +15,8 @@ BALL, PRODUCT, ELLIPSOID = range(3)  # the forms of a window; a product has a ba
 START, STOP, AFTER, PROFILE = range(4)  # the columns of `Tree.nodes`
 SHARPNESS, WEIGHT, MATRIX = range(3)  # the planes that follow the coordinates'
 WIDEST_LEAF = 256  # in bandwidths, which float32 then resolves to five digits
+# Chosen: most of a longer leaf that is wider than this would lie outside any one window.
+SHORT_LEAF, WIDE_LEAF = 96, 4
 
 
 class KDTree(NamedTuple):
@@ -79,7 +81,8 @@ def split(samples: Unsorted, stops: Array, waiting: int, leaf: int, tree: KDTree
             sharpest = max(sharpest, sharpness[order[i]])
         tree.reach[count] = 1 / bluntest
         middle = start
-        if stop - start > leaf or extent * extent * sharpest > WIDEST_LEAF * WIDEST_LEAF:
+        widest = WIDE_LEAF if stop - start > SHORT_LEAF else WIDEST_LEAF
+        if stop - start > leaf or extent * extent * sharpest > widest * widest:
             cut = tree.boxes[count, 0, axis] + extent / 2
             middle = _partition(points, order, start, stop, axis, cut, dims)
         if start < middle < stop:

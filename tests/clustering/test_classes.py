@@ -11,7 +11,9 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import msimg
+from msimg.clustering import colours
 from msimg.clustering.classes import classify
+from msimg.image.user_arrays import ArrayOptions, from_array
 
 from .. import naive
 from ..benchmarks.clustering import blobs
@@ -94,3 +96,16 @@ def test_a_poster_has_that_many_colours_at_every_level():
     for level in result, result.cut(detail="fine"):
         assert len(colours(level.mean())) == level.classes.max() == 8
     assert msimg.segment(np.ones((9, 9)), classes=3).classes.max() == 1
+
+
+def test_a_large_measurement_keeps_a_class_too_rare_for_the_sample():
+    rng, truth = np.random.default_rng(0), np.zeros((500, 600), int)
+    truth[:, 250:], truth[300:, :100], truth[7:13, 400:406] = 1, 2, 3
+    centres = np.array(
+        [[200, 300, 900, 50], [700, 300, 200, 400], [300, 900, 500, 800], [2000] * 4]
+    )
+    bands = rng.normal(centres[truth], 8).astype(np.float32)
+    palette = colours.cluster_colours([from_array(bands, ArrayOptions(channel_axis=-1))[0]])
+    assert len(palette.features) <= colours.MOST_CLUSTERED < truth.size
+    assert naive.same_partition(palette.labels[0][0], truth)
+    assert np.abs(palette.colours - centres[[1, 0, 2, 3]]).max() < 4

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from msimg import InputError
-from msimg.files.tables import read_table
+from msimg.files.tables.layout import read_table
 
 CLEAN = "x,y\n1.5,-2\n1234.25,0.125\n3,4e2\n"
 VALUES = [[1.5, -2], [1234.25, 0.125], [3, 400]]

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import OptionError, require
-from ...files import formats, las, meshes, tables
+from ...files import formats, las, meshes
+from ...files.tables.layout import TABLE_SUFFIXES
 from ...options import ClusterOptions
 from ...outputs.kinds import KINDS
 from ..task import OutputName, Resources, Summary
@@ -40,7 +41,7 @@ class ClusterTask:
 
     @staticmethod
     def knows(suffix: str) -> bool:
-        return suffix in FOUND_IN_FOLDERS or suffix in tables.SUFFIXES
+        return suffix in FOUND_IN_FOLDERS or suffix in TABLE_SUFFIXES
 
     def outputs(self, path: Path, suffix: str | None) -> list[OutputName]:
         content, options = self._content(path), self.options
@@ -85,7 +86,7 @@ class ClusterTask:
             if self.options.axes or load_array(path).ndim > 2:
                 return "image"
         elif suffix in formats.BY_SUFFIX or (
-            formats.identify(path) and suffix not in tables.SUFFIXES
+            formats.identify(path) and suffix not in TABLE_SUFFIXES
         ):
             return "image"
         spatial = suffix == ".xyz" or meshes.suffix_of(path) or las.suffix_of(path)

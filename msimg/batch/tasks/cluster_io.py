@@ -7,7 +7,10 @@ import numpy as np
 
 from ...clustering import Clustering
 from ...errors import InputError
-from ...files import formats, tables, unsupported
+from ...files import formats, unsupported
+from ...files.tables.cells import write_rows
+from ...files.tables.columns import ArrayTable, Columns
+from ...files.tables.layout import read_table
 from ...options import ClusterOptions
 from ...runtime.arrays import Array
 from ..task import Summary
@@ -24,11 +27,11 @@ def bandwidth_file(options: ClusterOptions) -> Path | None:
     return Path(name) if name.lower().endswith(".npy") else None
 
 
-def read_columns(path: Path, options: ClusterOptions) -> tables.Columns:
+def read_columns(path: Path, options: ClusterOptions) -> Columns:
     if is_array(path):
-        return tables.ArrayTable(load_array(path))
+        return ArrayTable(load_array(path))
     unsupported.refuse_if_known(path)
-    return tables.read_table(path.read_bytes(), options.delimiter, options.decimal, options.header)
+    return read_table(path.read_bytes(), options.delimiter, options.decimal, options.header)
 
 
 def load_array(path: Path) -> Array:
@@ -46,7 +49,7 @@ def spread_out(values: Array, present: Array) -> Array:
     return result
 
 
-def write_labels(path: Path, table: tables.Columns, labels: Array) -> None:
+def write_labels(path: Path, table: Columns, labels: Array) -> None:
     if path.suffix.lower() == ".npy":
         with open(path, "wb") as file:
             np.save(file, labels)
@@ -56,7 +59,7 @@ def write_labels(path: Path, table: tables.Columns, labels: Array) -> None:
 
 def write_numbered(path: Path, names: list[str], columns: list[Array]) -> None:
     rows = zip(range(1, len(columns[0]) + 1), *(column.tolist() for column in columns))
-    tables.write_rows(path, [["label", *names], *(list(map(str, row)) for row in rows)])
+    write_rows(path, [["label", *names], *(list(map(str, row)) for row in rows)])
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 from ...clustering import plot
 from ...clustering.scans import cluster_scan
 from ...errors import InputError
-from ...files import las, meshes, tables
+from ...files import las, meshes
+from ...files.tables.columns import ArrayTable, Columns
 from ...image.masked import in_all_bands
 from ...options import ClusterOptions
 from ..task import Resources, Summary
@@ -27,7 +28,7 @@ AXES = ["x", "y", "z"]
 
 class _Input(NamedTuple):
     mesh: meshes.Mesh
-    table: tables.Columns
+    table: Columns
     las: Any = None
 
 
@@ -70,10 +71,10 @@ def run(
 def _read(path: Path, options: ClusterOptions) -> _Input:
     if las.suffix_of(path):
         records = las.read_scan(path)
-        return _Input(meshes.Mesh.cloud(records.xyz), tables.ArrayTable(records.xyz, AXES), records)
+        return _Input(meshes.Mesh.cloud(records.xyz), ArrayTable(records.xyz, AXES), records)
     if suffix := meshes.suffix_of(path):
         mesh = meshes.read_mesh(path.read_bytes(), suffix)
-        return _Input(mesh, tables.ArrayTable(mesh.vertices, AXES))
+        return _Input(mesh, ArrayTable(mesh.vertices, AXES))
     table = read_columns(path, options)
     axes = [name for group in options.columns for name in group]
     if not axes and set(AXES) <= {name.casefold() for name in table.names}:

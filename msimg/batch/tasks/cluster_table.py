@@ -11,7 +11,7 @@ from ...clustering import Clustering, cluster, plot
 from ...clustering.columns import measures_nothing, scales
 from ...clustering.result import in_units
 from ...errors import InputError
-from ...files import tables
+from ...files.tables.columns import Columns
 from ...filtering.settings import rounded
 from ...options import ClusterOptions
 from ...runtime.arrays import Array
@@ -71,7 +71,7 @@ def _listed(names: list[str]) -> str:
     return ", ".join(shown) if len(names) <= MOST_LISTED else f"{len(names)} columns"
 
 
-def _roles(table: tables.Columns, options: ClusterOptions) -> dict[str, int]:
+def _roles(table: Columns, options: ClusterOptions) -> dict[str, int]:
     """The columns that give a keyword of `cluster` for each row."""
     names = {"weights": options.weights, "kernel": options.kernel_from}
     if not bandwidth_file(options):
@@ -80,7 +80,7 @@ def _roles(table: tables.Columns, options: ClusterOptions) -> dict[str, int]:
 
 
 def _points(
-    table: tables.Columns, options: ClusterOptions, roles: dict[str, int]
+    table: Columns, options: ClusterOptions, roles: dict[str, int]
 ) -> tuple[list[int], Array, Array]:
     """The columns to cluster, their values, and which rows have any."""
     columns = [table.column(name) for group in options.columns for name in group]
@@ -100,7 +100,7 @@ def _points(
 
 
 def _keywords(
-    table: tables.Columns, options: ClusterOptions, roles: dict[str, int], present: Array
+    table: Columns, options: ClusterOptions, roles: dict[str, int], present: Array
 ) -> dict[str, Any]:
     keywords = options.climbing | {"join": options.join, "classes": options.classes}
     if len(options.columns) > 1:

@@ -1,0 +1,1 @@
+"""Tables as people save them: their numbers in, and the same rows out with a label each."""
