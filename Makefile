@@ -19,9 +19,9 @@ format: .venv/dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-# PHOTOS is a folder to time on, and PARTS names some of the benchmarks.
+# PHOTOS is a folder to time on, PHONE a large JPEG, and PARTS names some of the benchmarks.
 bench: .venv/bench
-	$(BIN)/python -m tests.benchmarks $(if $(PHOTOS),--photos "$(PHOTOS)") $(PARTS)
+	$(BIN)/python -m tests.benchmarks $(if $(PHOTOS),--photos "$(PHOTOS)") $(if $(PHONE),--phone "$(PHONE)") $(PARTS)
 
 pictures: .venv/base
 	$(BIN)/python docs/make_pictures.py

@@ -1,4 +1,4 @@
-"""python -m tests.benchmarks [--photos FOLDER] [PART...]"""
+"""python -m tests.benchmarks [--photos FOLDER] [--phone FILE] [PART...]"""
 
 import argparse
 import importlib
@@ -9,11 +9,12 @@ from pathlib import Path
 from msimg.runtime import threads
 from msimg.runtime.jit.processor import has_wide_vectors
 
-USUAL = "peers", "objects", "clustering", "paths"
+USUAL = "filters", "peers", "objects", "clustering", "paths"
 PARTS = *USUAL, "cutouts", "large", "spreads", "gpu"
 
 parser = argparse.ArgumentParser(description=f"The parts are {', '.join(PARTS)}.")
 parser.add_argument("--photos", type=Path, help="a folder of colour photos; the samples by default")
+parser.add_argument("--phone", type=Path, help="a large, smooth JPEG, such as a phone takes")
 parser.add_argument("parts", nargs="*", default=USUAL)
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
@@ -25,4 +26,9 @@ for name in arguments.parts:
     main = importlib.import_module(f".{name}", __package__).main
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_STATE_HOME"] = folder
-        main() if name in ("clustering", "spreads") else main(arguments.photos, Path(folder))
+        if name in ("clustering", "spreads"):
+            main()
+        elif name == "filters":
+            main(arguments.photos, Path(folder), arguments.phone)
+        else:
+            main(arguments.photos, Path(folder))

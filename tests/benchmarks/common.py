@@ -60,3 +60,19 @@ def process(command, repeats=3, **options):
         runs.append(tuple(map(float, done.stdout.split())))
     took, peak = min(runs)
     return took, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def each(function, photos, repeats):
+    """Seconds for each photo."""
+    return seconds(lambda: [function(photo) for photo in photos], repeats) / len(photos)
+
+
+def in_turn(ours, theirs, photos, repeats=2):
+    """The same for two functions, photo by photo, so that a busy spell slows both."""
+    times = [[seconds(lambda: f(p), repeats) for f in (ours, theirs)] for p in photos]  # noqa: B023
+    return np.mean(times, axis=0)
+
+
+def row(name, ours, theirs=None, peer="", note=""):
+    beside = f"{peer:>9}{theirs:9.4f} s{theirs / ours:7.1f}x" if theirs else " " * 28
+    print(f"{name:44}{ours:8.4f} s{beside}  {note}", flush=True)

@@ -10,8 +10,7 @@ import numpy as np
 import msimg
 
 from ..training import labelled
-from .common import MSIMG, SAMPLES, colour_photos, mosaic, process, seconds
-from .peers import row
+from .common import MSIMG, SAMPLES, colour_photos, mosaic, process, row, seconds
 
 
 def objects(folder):

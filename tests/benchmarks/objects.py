@@ -9,8 +9,7 @@ from skimage import feature, filters, segmentation
 import msimg
 
 from ..scenes import nuclei
-from .common import colour_photos, mosaic, seconds
-from .peers import each, row
+from .common import colour_photos, each, mosaic, row, seconds
 
 
 def watershed(image):

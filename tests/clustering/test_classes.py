@@ -11,8 +11,8 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import msimg
-from msimg.clustering import colours
 from msimg.clustering.classes import classify
+from msimg.clustering.colours import MOST_CLUSTERED, cluster_colours
 from msimg.image.user_arrays import ArrayOptions, from_array
 
 from .. import naive
@@ -105,7 +105,7 @@ def test_a_large_measurement_keeps_a_class_too_rare_for_the_sample():
         [[200, 300, 900, 50], [700, 300, 200, 400], [300, 900, 500, 800], [2000] * 4]
     )
     bands = rng.normal(centres[truth], 8).astype(np.float32)
-    palette = colours.cluster_colours([from_array(bands, ArrayOptions(channel_axis=-1))[0]])
-    assert len(palette.features) <= colours.MOST_CLUSTERED < truth.size
+    palette = cluster_colours([from_array(bands, ArrayOptions(channel_axis=-1))[0]])
+    assert len(palette.features) <= MOST_CLUSTERED < truth.size
     assert naive.same_partition(palette.labels[0][0], truth)
     assert np.abs(palette.colours - centres[[1, 0, 2, 3]]).max() < 4
