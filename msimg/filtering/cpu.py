@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..image.spaces import RangeSpace, empty_planes, unrolled
+from ..image.spaces import ABSENT, RangeSpace, empty_planes, unrolled
 from ..runtime.arrays import Array, Ints
 from ..runtime.jit import Fixed
 from . import cpu_loops
@@ -40,12 +40,15 @@ class Device:
     def planes(self, source: Any) -> Any:
         return self.space.planes(*source)
 
-    def starts(self, source: Any) -> Any:
-        """Planes for modes, holding the pixels' own values."""
+    def starts(self, source: Any, planes: Any = None, own: tuple[slice, ...] = ()) -> Any:
+        """Planes for modes, holding the pixels' own values. Those may be the `own` of `planes`."""
         pixels, valid = source
-        modes = empty_planes(VALUES + pixels.shape[3], pixels.shape)
+        modes, width = empty_planes(VALUES + pixels.shape[3], pixels.shape), pixels.shape[2]
         modes[:VALUES] = 0
-        self.space.planes(pixels, valid, out=modes[VALUES:])
+        if planes is None:
+            self.space.planes(pixels, valid, out=modes[VALUES:])
+        else:
+            modes[VALUES:, ..., :width], modes[VALUES:, ..., width:] = planes[:, *own], ABSENT
         return modes
 
     def pixels(self, modes: Any, source: Any) -> Array:

@@ -71,7 +71,7 @@ def climb(
     centre, differences = lanes.local_vectors(channels), lanes.local_vectors(channels)
     registers = Registers(centre, differences, lanes.local_vectors(terms))
     group, totals = lanes.local_vectors(terms * lanes.MOST_LANES), lanes.local_vectors(terms)
-    depth, height, width = paths.status.shape
+    depth = len(paths.status)
     z = y = x = escaped = live = 0
     free = BATCH
     while True:
@@ -81,7 +81,7 @@ def climb(
                 if begin(samples, window, paths, (z, y, x), batch, slot, variant):
                     free -= 1
                     live = max(live, slot + 1)
-            z, y, x = _next_pixel((unsigned(z), unsigned(y), unsigned(x)), height, width)
+            z, y, x = _next_pixel(paths.status, (unsigned(z), unsigned(y), unsigned(x)))
         live = close_gaps(batch, free, live)
         if not live:
             return escaped
@@ -135,14 +135,26 @@ def follow_samples(
 
 
 @inlined
-def _next_pixel(pixel: Ints, height: int, width: int) -> tuple[int, int, int]:
-    z, y, x = pixel
+def _next_pixel(status: Array, pixel: Ints) -> tuple[int, int, int]:
+    """Down a band's columns, passing over the squares in which none is PENDING."""
+    (z, y, x), (_, height, width) = pixel, status.shape
     top = y - y % BAND
-    if y + 1 < min(top + BAND, height):
+    bottom = min(top + BAND, height)
+    if y + 1 < bottom:
         return z, y + 1, x
-    if x + 1 < width:
-        return z, top, x + 1
-    return (z, y + 1, 0) if y + 1 < height else (z + 1, 0, 0)
+    x += 1
+    while x % BAND == 0 and x + BAND <= width:
+        pending = False
+        for row in range(top, bottom):
+            lanes.keep_rolled()
+            for column in range(BAND):
+                pending |= status[z, unsigned(row), unsigned(x + column)] == PENDING
+        if pending:
+            break
+        x += BAND
+    if x < width:
+        return z, top, x
+    return (z, bottom, 0) if bottom < height else (z + 1, 0, 0)
 
 
 @inlined

@@ -91,7 +91,7 @@ class Cuda(Device):
             else self._send(super().planes(source))
         )
 
-    def starts(self, source: Any) -> Any:
+    def starts(self, source: Any, planes: Any = None, own: tuple[slice, ...] = ()) -> Any:
         return (
             self._decoded(source, VALUES)
             if self.space.perceptual

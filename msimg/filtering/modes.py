@@ -68,21 +68,22 @@ class ModeFinder:
 
     def _climb(self, device: Device, source: Any, block: Box) -> Any:
         image, stride = self.image, self.window.stride
-        grid = Box.of(image.shape).coarse(stride).stop
-        paths = Paths(block.start, device.starts(source), device.statuses(block.shape, PENDING))
-        snap = max(stride) > 1
-        margin = [
-            int(radius * device.margin / (1 + image.volume)) + 3 for radius in self.window.radius
-        ]
+        grid, snap = Box.of(image.shape).coarse(stride).stop, max(stride) > 1
+        radii = device.margin / (1 + image.volume)
+        margin, paths = [int(radius * radii) + 3 for radius in self.window.radius], None
         while True:  # nothing bounds how far a path goes, so widen the margin until none leaves
             cells = block.coarse(stride).grown(margin, grid)
             chosen = device.upload(*_thinned(image, cells, stride))
             samples = _samples(device.planes(chosen), cells, grid)
+            if paths is None:
+                starts = device.starts(
+                    source, None if snap else samples.planes, block.within(cells)
+                )
+                paths = Paths(block.start, starts, device.statuses(block.shape, PENDING))
             escaped = device.climb(samples, paths, snap)
             if snap:  # climb from the samples that pixels follow
-                leaders = Paths(
-                    cells.start, device.starts(chosen), device.statuses(cells.shape, ARRIVED)
-                )
+                starts = device.starts(chosen, samples.planes, cells.within(cells))
+                leaders = Paths(cells.start, starts, device.statuses(cells.shape, ARRIVED))
                 device.request_modes(paths, leaders)
                 device.climb(samples, leaders, False)
                 escaped = device.follow(samples, paths, leaders)

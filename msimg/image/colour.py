@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..runtime.arrays import Array
 from ..runtime.jit import compiled, inlined, lanes
 from ..runtime.jit.lanes import Vector, f32, unsigned, where
@@ -11,6 +13,7 @@ WHITE_U = 4 * WHITE[0] / (WHITE[0] + 15 + 3 * WHITE[2])
 WHITE_V = 9 / (WHITE[0] + 15 + 3 * WHITE[2])
 KNEE, SLOPE, TOE = 216 / 24389, 841 / 108, 4 / 29  # the straight part of the lightness curve
 ENCODING_STEPS = 4096
+FINER = 16  # for 8 bits there are so many times more, which spares interpolating
 
 Triple = tuple[Vector, Vector, Vector]
 
@@ -97,6 +100,8 @@ def from_features(colour: Colour, lightness: Vector, u: Vector, v: Vector, chann
 
 @inlined
 def level_at(curve: Array, position: float) -> float:
+    if len(curve) > FINER * ENCODING_STEPS:
+        return curve[unsigned(np.int32(position * f32(FINER) + f32(0.5)))]
     step = unsigned(int(position))
     level: float = curve[step] + (curve[step + 1] - curve[step]) * (position - f32(step))
     return level
@@ -110,9 +115,11 @@ def decode(pixels: Array, colour: Colour, planes: Array, channels: int) -> None:
     plane = depth * height * stride if channels == 3 else 0
     for z in range(depth):
         for y in range(height):
-            for c in range(channels):
-                for x in range(width):
+            for x in range(width):
+                lanes.keep_rolled()  # or it would gather, which is slower
+                for c in range(channels):
                     planes[c, z, y, x] = colour.curve[pixels[z, y, x, c]]
+            for c in range(channels):
                 for x in range(width, stride):
                     planes[c, z, y, x] = 0
             first = (z * height + y) * stride
@@ -140,6 +147,7 @@ def encode(planes: Array, colour: Colour, pixels: Array, channels: int) -> None:
                 )
                 _store(planes, at, plane, r, g, b)
             for x in range(width):
+                lanes.keep_rolled()
                 for c in range(channels):
                     pixels[z, y, x, c] = level_at(colour.curve, planes[c, z, y, x])
 

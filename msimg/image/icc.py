@@ -55,6 +55,9 @@ def response(icc_profile: bytes | None, top: int) -> tuple[Array, Array]:
 def inverse_response(icc_profile: bytes | None, dtype: np.dtype[Any]) -> tuple[Array, Array]:
     curve, matrix = response(icc_profile, 255 if dtype == np.uint8 else 65535)
     top, rounding = (1, 0) if dtype.kind == "f" else (np.iinfo(dtype).max, 0.5)
-    roots = np.arange(colour.ENCODING_STEPS + 2) / colour.ENCODING_STEPS
+    steps = colour.ENCODING_STEPS * (colour.FINER if dtype == np.uint8 else 1)
+    roots = np.arange(steps + 2) / steps
     levels = np.interp(roots, np.sqrt(curve, dtype=float), np.linspace(0, top, len(curve)))
-    return (levels + rounding).astype(np.float32), np.linalg.inv(matrix)
+    return (levels + rounding).astype(dtype if dtype == np.uint8 else np.float32), np.linalg.inv(
+        matrix
+    )

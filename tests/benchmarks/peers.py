@@ -23,9 +23,13 @@ OTB        LargeScaleMeanShift -spatialr 8 -ranger 20: mean shift in RGB, then s
 """
 
 
-def segmenting(photos, size):
+def segmenting(photos, size, repeats):
     peer = partial(felzenszwalb, scale=400, sigma=0.8, min_size=2500)
-    row(f"segment, {size}", *in_turn(lambda a: msimg.segment(a).labels, peer, photos), "skimage")
+    row(
+        f"segment, {size}",
+        *in_turn(lambda a: msimg.segment(a).labels, peer, photos, repeats),
+        "skimage",
+    )
 
 
 def denoising_and_tracing(photos, large, work):
@@ -69,8 +73,9 @@ def main(folder, work):
     photos = colour_photos(folder)
     large = mosaic(photos)
     print("Through Python")
-    segmenting(photos, f"each of {len(photos)} photos")
-    segmenting([large], "12 MP mosaic")
+    segmenting(photos, f"each of {len(photos)} photos", 2)
+    msimg.segment(large)  # compiles
+    segmenting([large], "12 MP mosaic", 1)
     denoising_and_tracing(photos, large, work)
     print("As whole processes")
     as_processes(large, work)
