@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ..runtime.arrays import Array
 from ..runtime.jit import compiled, inlined, lanes
 from ..runtime.jit.lanes import Vector, f32, unsigned, where
@@ -101,7 +99,7 @@ def from_features(colour: Colour, lightness: Vector, u: Vector, v: Vector, chann
 @inlined
 def level_at(curve: Array, position: float) -> float:
     if len(curve) > FINER * ENCODING_STEPS:
-        return curve[unsigned(np.int32(position * f32(FINER) + f32(0.5)))]
+        return curve[unsigned(int(position * f32(FINER) + f32(0.5)))]
     step = unsigned(int(position))
     level: float = curve[step] + (curve[step + 1] - curve[step]) * (position - f32(step))
     return level
