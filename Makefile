@@ -23,7 +23,7 @@ format: .venv/dev
 bench: .venv/bench
 	$(BIN)/python -m tests.benchmarks $(if $(PHOTOS),--photos "$(PHOTOS)") $(if $(PHONE),--phone "$(PHONE)") $(PARTS)
 
-pictures: .venv/base
+pictures: .venv/dev
 	$(BIN)/python docs/make_pictures.py
 
 clean:

@@ -1,4 +1,4 @@
-"""Draw the manual's pictures with msimg itself: make pictures. It needs rsvg-convert."""
+"""Draw the manual's pictures with msimg itself: make pictures. It needs rsvg-convert and Chromium."""
 
 import subprocess
 import sys
@@ -52,6 +52,38 @@ lines = [
 ]
 save("levels.jpg", [means, [*lines, ("edge --soft", msimg.edge(astronaut, soft=True))]], 512)
 
+smoothings = {
+    "coffee.png": coffee,
+    "--hs 8 --hr 8": msimg.filter(coffee),
+    "--hs 8 --hr 16": msimg.filter(coffee, hs=8, hr=16),
+    "--hs 32 --hr 12 --fast": msimg.filter(coffee, hs=32, hr=12, fast=True),
+}
+row = list(smoothings.items())
+save("filtering.jpg", [row[:2], row[2:]], 600)
+
+edges = {
+    "edge": msimg.edge(coffee),
+    "--detail coarse --width 3 --invert": msimg.edge(coffee, detail="coarse", width=3, invert=True),
+    "--soft": msimg.edge(coffee, soft=True),
+}
+save("edges.jpg", [list(edges.items())], 450)
+
+z, y, x = np.indices((24, 64, 64))
+ball = (2.5 * z - 30) ** 2 + (y - 32) ** 2 + (x - 32) ** 2 < 20**2
+volume = np.random.default_rng(0).normal(100 + 60 * ball, 8).astype(np.int16)
+volumes = {
+    "ball.npy, slice 12": volume,
+    "filter": msimg.filter(volume, spacing=(2.5, 1, 1)),
+    "segment": msimg.segment(volume, spacing=(2.5, 1, 1)).mean(),
+}
+save("volumes.png", [[(name, enlarged(np.uint8(v[12]), 4)) for name, v in volumes.items()]], 256)
+
+ways = {"--detail coarse": None, "--detail coarse --model dinov2": "dinov2"}
+row = [
+    (name, msimg.segment(astronaut, detail="coarse", model=m).overlay()) for name, m in ways.items()
+]
+save("model.jpg", [row], 450)
+
 face = np.s_[30:230, 130:330]
 grain = np.random.default_rng(0).normal(0, 20, astronaut.shape)
 noisy = np.rint(astronaut + grain).clip(0, 255).astype(np.uint8)
@@ -82,6 +114,10 @@ cut = on_teal(msimg.cutout(coffee, box=(15, 70, 392, 485)))
 save("cutout.jpg", [[("coffee.png", coffee), ("msimg cutout --box 70,15,485,392", cut)]], 480)
 
 
+def command(*words):
+    subprocess.check_output([sys.executable, "-m", "msimg", *map(str, words), "-q", "--force"])
+
+
 def drawn(svg, zoom):
     return iio.imread(subprocess.check_output(["rsvg-convert", "-z", str(zoom), svg]), mode="RGB")
 
@@ -100,7 +136,41 @@ with tempfile.TemporaryDirectory() as folder:
     row = [("128 pixels", enlarged(logo, 4)), ("segment -o logo.svg", drawn(shapes, 4))]
     save("vectors.png", [[*row, ("edge --invert -o lines.svg", drawn(lines, 1))]], 512)
 
-    command = "cluster", SAMPLES / "coffee.png", "--classes", "8", "-o", palette, "-q"
-    subprocess.check_output([sys.executable, "-m", "msimg", *command])
+    command("cluster", SAMPLES / "coffee.png", "--classes", 8, "-o", palette)
     row = [("segment --classes 8", msimg.segment(coffee, classes=8).mean())]
     save("classes.jpg", [[*row, ("cluster --classes 8", iio.imread(palette))]], 600)
+
+    out = Path(folder)
+    command("cluster", SAMPLES / "coffee.png", "-o", palette)
+    save("palette.jpg", [[("coffee.png", coffee), ("msimg cluster", iio.imread(palette))]], 480)
+
+    command("segment", SAMPLES / "chelsea.png", "--emit", "mean,overlay,random,html", "-o", out)
+    kinds = {"mean": "segmented", "overlay": "overlay", "random": "random"}
+    row = [(kind, iio.imread(out / f"chelsea_{name}.png")) for kind, name in kinds.items()]
+    save("kinds.jpg", [row], 451)
+
+    browser = (
+        "chromium",
+        "--headless",
+        "--no-sandbox",
+        "--window-size=1100,800",
+        "--virtual-time-budget=3000",
+    )
+    page = (out / "chelsea_explore.html").as_uri()
+    subprocess.run(
+        [*browser, f"--screenshot={out / 'page.png'}", page], check=True, capture_output=True
+    )
+    save("page.jpg", [[("--emit html", iio.imread(out / "page.png"))]], 800)
+
+    command("tune", SAMPLES / "coins.png", "-o", out)
+    save("tune.jpg", [[("msimg tune", iio.imread(out / "coins_tune.png"))]], 900)
+
+    rng = np.random.default_rng(0)
+    points = np.vstack([rng.normal(centre, 1, (200, 2)) for centre in ([0, 0], [8, 0], [4, 7])])
+    np.savetxt(out / "points.csv", points, "%.4f", ",", header="x,y", comments="")
+    cube = rng.uniform(-1, 1, (6000, 3))
+    cube[np.arange(6000), rng.integers(3, size=6000)] = rng.choice([-1, 1], 6000)
+    np.savetxt(out / "scan.xyz", cube + rng.normal(0, 0.01, cube.shape))
+    for file in out / "points.csv", out / "scan.xyz":
+        command("cluster", file, "--plot")
+        save(f"{file.stem}.jpg", [[("--plot", iio.imread(out / f"{file.stem}_plot.png"))]], 640)
