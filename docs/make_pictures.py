@@ -1,4 +1,4 @@
-"""Draw the manual's pictures with msimg itself: make pictures. It needs rsvg-convert and Chromium."""
+"""Draw the manual's pictures with msimg itself. It needs rsvg-convert and Chromium."""
 
 import subprocess
 import sys
